@@ -1,0 +1,1 @@
+"""What the estimators share: pictures, viewpoints, triangles and parallel work."""

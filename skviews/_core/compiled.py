@@ -1,0 +1,32 @@
+"""The one way in which skviews compiles an inner loop."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered, so that loops vectorise. NaN and infinity keep their meaning.
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
+    "error_model": "numpy",
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use, free of the GIL, and keep the result on disk.
+
+    Indices are not checked, and each new dtype, memory layout or read-only flag
+    compiles again: hand kernels C-contiguous arrays of few types.
+    """
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # A read-only install and home: numba has nowhere to cache.
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """Compile a small helper into each kernel that calls it."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))

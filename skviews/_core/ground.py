@@ -1,0 +1,72 @@
+"""The plain ground behind an object: its colour, read from the picture or given."""
+
+from collections.abc import Sequence
+from numbers import Real
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from skviews._core.pictures import to_float, to_grey
+
+Background = str | float | Sequence[float]
+
+#: What an estimator's `background` argument accepts.
+BACKGROUND_CONSTRAINT = [
+    StrOptions({"auto", "white", "black"}),
+    Interval(Real, 0, 1, closed="both"),
+    "array-like",
+]
+
+
+def flatten_alpha(pictures: NDArray, background: Background = "auto") -> NDArray:
+    """Lay ``(n, h, w, 4)`` pictures on a ground, as float RGB. Others pass through.
+
+    The ground of "auto" is white, or black behind an object that is itself white.
+    """
+    if pictures.shape[-1] != 4:
+        return pictures
+    pixels = to_float(pictures)
+    alpha = pixels[..., 3:]
+    paint = pixels[..., :3] * alpha
+    if _is_auto(background):
+        light, area = (to_grey(paint).sum((1, 2)), alpha.sum((1, 2)))
+        ground = (light <= 0.9 * area).astype(np.float32)[:, None, None]
+    else:
+        ground = _given_colour(background, 3)
+    return paint + (1 - alpha) * ground
+
+
+def ground_colour(pictures: NDArray, background: Background = "auto") -> NDArray:
+    """Give the ``(n, c)`` colour, in 0..1, behind grey or RGB ``(n, h, w, c)`` stacks.
+
+    "auto" takes the median of the border near the corners, which an object that fills
+    the frame is the least likely to reach.
+    """
+    n, height, width, channels = pictures.shape
+    if not _is_auto(background):
+        return np.tile(_given_colour(background, channels), (n, 1))
+    rows, columns = _near_the_ends(height), _near_the_ends(width)
+    y = np.concatenate([rows, rows, [0] * len(columns), [-1] * len(columns)])
+    x = np.concatenate([[0] * len(rows), [-1] * len(rows), columns, columns])
+    return to_float(np.sort(pictures[:, y, x], axis=1)[:, len(y) // 2])
+
+
+def _near_the_ends(length: int) -> NDArray:
+    steps = np.arange(8) * length // 96
+    return np.concatenate([steps, length - 1 - steps])
+
+
+def _is_auto(background: Background) -> bool:
+    return isinstance(background, str) and background == "auto"
+
+
+def _given_colour(background: Background, channels: int) -> NDArray:
+    if isinstance(background, str):
+        background = {"white": 1.0, "black": 0.0}[background]
+    colour = np.array(background, dtype=np.float32, ndmin=1)
+    if colour.shape not in ((1,), (3,)) or not ((colour >= 0) & (colour <= 1)).all():
+        raise ValueError(
+            f"background must be a grey level or RGB triple in 0..1; got {background}."
+        )
+    return np.resize(to_grey(colour) if channels == 1 else colour, channels)
