@@ -18,11 +18,13 @@ FLOAT_RANGE = (-0.75, 2.0)
 LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
 
 
-def check_pictures(estimator: Any, X: ArrayLike, *, reset: bool) -> NDArray:
+def check_pictures(
+    estimator: Any, X: ArrayLike, *, reset: bool, any_size: bool = False
+) -> NDArray:
     """Return `X` as an ``(n, h, w, c)`` stack, in its own dtype and without a copy.
 
     `estimator` supplies `image_shape`. With `reset` it records `picture_shape_`, the
-    (h, w) that later calls must match; grey and colour may differ between calls.
+    (h, w) that later calls must match, unless `any_size`; grey and colour may differ.
     """
     _refuse_mixed_sizes(X)
     array = check_array(
@@ -36,7 +38,7 @@ def check_pictures(estimator: Any, X: ArrayLike, *, reset: bool) -> NDArray:
         validate_data(estimator, one_row, skip_check_array=True)
     if reset:
         estimator.picture_shape_ = stack.shape[1:3]
-    elif stack.shape[1:3] != estimator.picture_shape_:
+    elif not any_size and stack.shape[1:3] != estimator.picture_shape_:
         height, width = estimator.picture_shape_
         raise ValueError(
             f"X holds pictures of size {stack.shape[1]} x {stack.shape[2]}, but "
