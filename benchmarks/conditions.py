@@ -45,7 +45,7 @@ def photograph(render, mask, conditions, rng):
         raise ValueError(f"Unknown conditions {sorted(unknown)}; use {CONDITIONS}.")
     unit = len(render) / 256
     picture = np.atleast_3d(render).astype(np.float32) / 255
-    cover = np.atleast_3d(mask).astype(np.float32)
+    cover = coverage(picture, mask)
     colour = (picture * cover).sum((0, 1)) / cover.sum()
     # What the object adds to white: nothing beyond it, so it moves without a seam.
     change, cover = move([picture - 1, cover], conditions, rng)
@@ -59,6 +59,18 @@ def photograph(render, mask, conditions, rng):
         ground = ground * (1 - shadow(cover[..., 0], unit, rng))[..., None]
     picture = change + cover + (1 - cover) * ground.clip(0, 1)
     return develop(picture, conditions, unit, rng), cover[..., 0] > 0.5
+
+
+def coverage(picture, mask):
+    """Refine a mask by the render's antialiasing, so that no white rim is left.
+
+    Such a rim would outline the object on any ground, and make it easier to find.
+    """
+    ink = 1 - picture.mean(axis=2)
+    inside = ndimage.binary_erosion(mask)
+    within = ndimage.maximum_filter(ink * inside, 3)
+    full = np.where(within > 0, within, ndimage.maximum_filter(ink, 3))
+    return np.where(inside, 1, np.minimum(ink / (full + 1e-6), 1))[..., None]
 
 
 def move(layers, conditions, rng):
