@@ -1,18 +1,100 @@
 """Meshes from the files that people export."""
 
+import os
 from pathlib import Path
 
+import numpy as np
 import trimesh
+from sklearn.utils._param_validation import StrOptions, validate_params
 
-SUFFIXES = (".glb", ".obj", ".off", ".ply", ".stl")
+from skviews.datasets._mesh_checks import check_mesh
+
+SUFFIXES = (".glb", ".gltf", ".obj", ".off", ".ply", ".stl")
+MAX_FILE_BYTES = 2**30
+
+#: For each axis that may point up, the rotation that turns it to +Y.
+TO_Y_UP = {
+    "x": [[0, -1, 0], [1, 0, 0], [0, 0, 1]],
+    "y": [[1, 0, 0], [0, 1, 0], [0, 0, 1]],
+    "z": [[1, 0, 0], [0, 0, 1], [0, -1, 0]],
+    "-x": [[0, 1, 0], [-1, 0, 0], [0, 0, 1]],
+    "-y": [[1, 0, 0], [0, -1, 0], [0, 0, -1]],
+    "-z": [[1, 0, 0], [0, 0, -1], [0, 1, 0]],
+}
 
 
-def load_meshes(path: str | Path, up: str = "y") -> dict[str, trimesh.Trimesh]:
-    """Read a mesh file, or every mesh file in a folder."""
-    path = Path(path)
-    files = sorted(path.iterdir()) if path.is_dir() else [path]
-    return {
-        file.stem: trimesh.load_mesh(file, process=False)
-        for file in files
-        if file.suffix.lower() in SUFFIXES
-    }
+@validate_params(
+    {"path": [str, os.PathLike], "up": [StrOptions(set(TO_Y_UP))]},
+    prefer_skip_nested_validation=True,
+)
+def load_meshes(path: str | os.PathLike, up: str = "y") -> dict[str, trimesh.Trimesh]:
+    """Read a mesh file, or every mesh file in a folder.
+
+    Each OBJ, STL, PLY, OFF, GLB or glTF file is one object. Its parts are moved into
+    place and joined, and its stray lines and points are dropped. Its unit and origin
+    are kept, and do not matter to `render_views`.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A file or a folder. Subfolders, hidden files and other formats are passed over.
+    up : {"y", "z", "x", "-y", "-z", "-x"}, default="y"
+        The axis that points up in the files; most CAD programs use "z". The meshes
+        are rotated so that it becomes +Y.
+
+    Returns
+    -------
+    meshes : dict of str to trimesh.Trimesh
+        The meshes in order of name, which is the file's without its suffix.
+
+    Raises
+    ------
+    FileNotFoundError
+        If `path` does not exist.
+    ValueError
+        If there is no mesh file, or one is empty, corrupt, not finite or over 1 GiB.
+
+    Examples
+    --------
+    >>> import tempfile, trimesh
+    >>> from skviews.datasets import load_meshes
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = trimesh.creation.box([1, 2, 9]).export(f"{folder}/post.stl")
+    ...     meshes = load_meshes(folder, up="z")
+    >>> meshes["post"].extents
+    array([1., 9., 2.])
+    """
+    files = _mesh_files(Path(path).expanduser())
+    return {name: _read_mesh(files[name], up) for name in sorted(files)}
+
+
+def _mesh_files(path: Path) -> dict[str, Path]:
+    if not path.exists():
+        raise FileNotFoundError(f"{path} does not exist.")
+    files: dict[str, Path] = {}
+    for file in sorted(path.glob("[!.]*")) if path.is_dir() else [path]:
+        if file.suffix.lower() not in SUFFIXES or file.is_dir():
+            continue
+        if files.setdefault(file.stem, file) != file:
+            raise ValueError(
+                f"{files[file.stem]} and {file.name} would both be named "
+                f"{file.stem!r}; rename or remove one."
+            )
+    if not files:
+        raise ValueError(f"Found no mesh file ({', '.join(SUFFIXES)}) at {path}.")
+    return files
+
+
+def _read_mesh(file: Path, up: str) -> trimesh.Trimesh:
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise ValueError(f"{file} is over the limit of 1 GiB for a mesh file.")
+    try:
+        # Processing would drop the vertices that are not finite, and hide the fault.
+        with np.errstate(all="ignore"):
+            mesh = trimesh.load_scene(file, process=False).to_mesh()
+    except Exception as error:  # Each of trimesh's parsers fails in its own way.
+        raise ValueError(f"{file} cannot be read as a mesh: {error!r}") from error
+    check_mesh(mesh, str(file))
+    mesh.remove_unreferenced_vertices()
+    mesh.vertices = mesh.vertices @ np.transpose(TO_Y_UP[up])
+    return mesh

@@ -14,7 +14,9 @@ from skviews._core.triangles import pixel_range, row_span, top_down
 #: How far each row's samples lie from the pixels' centres: OpenGL's rotated grid.
 SHIFTS = (0.125, -0.375, 0.375, -0.125)
 ROWS = len(SHIFTS)
-DEPTH_STEPS = 2**23 - 2
+#: The samples of nearness 0 and 1, with room for rounding at either end.
+FARTHEST, NEAREST = 2.0**20, 2.0**31 - 2.0**20
+DEPTH_RANGE = NEAREST - FARTHEST
 
 
 @kernel
@@ -31,14 +33,16 @@ def draw_faces(
         top, middle, bottom = top_down(a, b, c)
         first, last = pixel_range(top[1], bottom[1], height)
         area = (b[0] - a[0]) * (c[1] - a[1]) - (c[0] - a[0]) * (b[1] - a[1])
-        if first == last or area == 0:
+        if first == last or abs(area) < 1e-9:
             continue
+        at_a = FARTHEST + DEPTH_RANGE * points[2, i]
         to_b, to_c = points[2, j] - points[2, i], points[2, k] - points[2, i]
-        per_x = (to_b * (c[1] - a[1]) - to_c * (b[1] - a[1])) / area
-        per_y = (to_c * (b[0] - a[0]) - to_b * (c[0] - a[0])) / area
-        level = levels[face]
+        per_x = DEPTH_RANGE * (to_b * (c[1] - a[1]) - to_c * (b[1] - a[1])) / area
+        per_y = DEPTH_RANGE * (to_c * (b[0] - a[0]) - to_b * (c[0] - a[0])) / area
+        # A steeper face is too thin to cover two samples of a row.
+        step, level = int(min(max(per_x, -NEAREST), NEAREST)), levels[face]
         for y in range(first, last):
-            shift = SHIFTS[y & 3]
+            shift = SHIFTS[y % ROWS]
             start, stop = row_span(
                 (top[0] - shift, top[1]),
                 (middle[0] - shift, middle[1]),
@@ -46,22 +50,23 @@ def draw_faces(
                 y,
                 width,
             )
-            near = points[2, i] + per_x * (start + shift - a[0]) + per_y * (y - a[1])
-            for x in range(start, stop):
-                key = np.int32(near * DEPTH_STEPS + 1) << 8 | level
-                samples[y, np.uintp(x)] = max(samples[y, np.uintp(x)], key)
-                near += per_x
+            near = int(at_a + per_x * (start + shift - a[0]) + per_y * (y - a[1]))
+            # Unsigned indices spare numba its test for negative ones.
+            for x in range(np.uintp(start), np.uintp(stop)):
+                sample = np.int32(near & ~255 | level)
+                samples[np.uintp(y), x] = max(samples[np.uintp(y), x], sample)
+                near += step
 
 
 @kernel
 def resolve(samples: NDArray, ground: int, picture: NDArray, mask: NDArray) -> None:
     """Average each pixel's samples. The mask marks those at least half covered."""
     for y in range(picture.shape[0]):
+        rows = samples[ROWS * y : ROWS * (y + 1)]
         for x in range(picture.shape[1]):
-            total = covered = 0
+            total = bare = np.int32(0)
             for row in range(ROWS):
-                sample = samples[ROWS * y + row, x]
-                total += sample & 255 if sample else ground
-                covered += sample != 0
-            picture[y, x] = (total + ROWS // 2) // ROWS
-            mask[y, x] = 2 * covered >= ROWS
+                total = np.int32(total + (rows[row, x] & 255))
+                bare = np.int32(bare + (rows[row, x] == 0))
+            picture[y, x] = np.int32(total + bare * ground + ROWS // 2) // ROWS
+            mask[y, x] = bare <= ROWS // 2

@@ -1,0 +1,62 @@
+"""A mesh's own colours, as one colour a face, which is all that the renderers draw."""
+
+import numpy as np
+from numpy.typing import NDArray
+from trimesh import Trimesh
+from trimesh.visual import ColorVisuals, TextureVisuals, uv_to_color
+
+from skviews.datasets._rendering.studio import GREY
+from skviews.datasets._rendering.surface import Surface
+
+#: Faces are not split further once there are this many.
+ENOUGH_FACES = 500_000
+
+
+def own_colours(
+    mesh: Trimesh, surface: Surface, detail: float
+) -> tuple[Surface, NDArray]:
+    """Give a surface and its ``(f, 3)`` colours in 0..1.
+
+    Where a texture or the vertices' colours vary over a face, it is split until no
+    side is longer than `detail`.
+    """
+    visual, corners = mesh.visual, mesh.faces[surface.origins]
+    if isinstance(visual, TextureVisuals):
+        material = visual.material
+        if hasattr(material, "to_simple"):
+            material = material.to_simple()
+        if material.image is not None and visual.uv is not None:
+            surface, uv = _split(surface, visual.uv[corners], detail)
+            return surface, uv_to_color(uv, material.image)[:, :3] / 255
+        return surface, np.tile(material.main_color[:3] / 255, (len(corners), 1))
+    if isinstance(visual, ColorVisuals) and visual.kind == "vertex":
+        return _split(surface, visual.vertex_colors[corners, :3] / 255, detail)
+    if isinstance(visual, ColorVisuals) and visual.kind == "face":
+        return surface, visual.face_colors[surface.origins, :3] / 255
+    return surface, np.full((len(corners), 3), GREY)
+
+
+def _split(surface: Surface, values: NDArray, detail: float) -> tuple[Surface, NDArray]:
+    """Split the faces whose ``(f, 3, d)`` corner values differ; give each its mean."""
+    triangles = np.dstack([surface.vertices[surface.faces], values])
+    parents = np.arange(len(triangles))
+    while len(triangles) < ENOUGH_FACES:
+        steps = np.roll(triangles, -1, axis=1) - triangles
+        sides = np.linalg.norm(steps[..., :3], axis=2)
+        coarse = (sides.max(axis=1) > detail) & steps[..., 3:].any(axis=(1, 2))
+        if not coarse.any():
+            break
+        halves = _bisect(triangles[coarse], sides[coarse].argmax(axis=1))
+        triangles = np.concatenate([triangles[~coarse], *halves])
+        parents = np.concatenate([parents[~coarse], parents[coarse], parents[coarse]])
+    vertices = triangles[..., :3].reshape(-1, 3)
+    faces = np.arange(len(vertices), dtype=np.int32).reshape(-1, 3)
+    finer = Surface(vertices, faces, surface.normals[parents], surface.origins[parents])
+    return finer, triangles[..., 3:].mean(axis=1)
+
+
+def _bisect(triangles: NDArray, side: NDArray) -> tuple[NDArray, NDArray]:
+    rows = np.arange(len(triangles))
+    a, b, c = (triangles[rows, (side + step) % 3] for step in range(3))
+    middle = (a + b) / 2
+    return np.stack([a, middle, c], axis=1), np.stack([middle, b, c], axis=1)

@@ -1,0 +1,8 @@
+#version 330 core
+
+flat in vec4 shade;
+out vec4 pixel;
+
+void main() {
+    pixel = shade;
+}
