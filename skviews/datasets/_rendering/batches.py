@@ -1,12 +1,14 @@
 """The unit of parallel work: some views of one mesh, in a form that pickles."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from trimesh import Trimesh
 
+from skviews._core.parallel import map_items
 from skviews.datasets._rendering.landmarks import locate_points, spread_points
 from skviews.datasets._rendering.paint import own_colours
 from skviews.datasets._rendering.renderers import drawing_function
@@ -30,13 +32,21 @@ class Job:
     masks: bool
     landmarks: int | None
 
-    def split(self, mesh: Trimesh, poses: NDArray) -> list[Batch]:
+    def run(
+        self, work: Iterable[Batch], n_jobs: int | None, progress: bool
+    ) -> Iterator[dict[str, NDArray]]:
+        """Render meshes in their poses, and yield the fields of each batch in order."""
+        batches = [batch for whole in work for batch in self._split(*whole)]
+        title = "Rendering" if progress else None
+        yield from map_items(self._render, batches, n_jobs=n_jobs, progress=title)
+
+    def _split(self, mesh: Trimesh, poses: NDArray) -> list[Batch]:
         """Divide a mesh's ``(n, 3, 3)`` poses into even batches of modest size."""
         most = min(MAX_VIEWS, math.ceil(MAX_PIXELS / self.studio.camera.size**2))
         n_batches = math.ceil(len(poses) / most)
         return [(mesh, some) for some in np.array_split(poses, n_batches)]
 
-    def render(self, batch: Batch) -> dict[str, NDArray]:
+    def _render(self, batch: Batch) -> dict[str, NDArray]:
         """Give a batch's images, and its masks and landmarks if they are wanted."""
         mesh, poses = batch
         camera, channels = self.studio.camera, len(self.studio.background)

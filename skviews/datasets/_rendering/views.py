@@ -11,7 +11,6 @@ from sklearn.utils import Bunch
 from sklearn.utils._param_validation import Interval, StrOptions, validate_params
 
 from skviews._core.camera import Camera, framing_distance
-from skviews._core.parallel import map_items
 from skviews._core.viewpoints import camera_axes, to_directions
 from skviews.datasets._mesh_checks import Meshes, check_meshes
 from skviews.datasets._rendering.batches import Job
@@ -21,7 +20,7 @@ from skviews.datasets._rendering.poses import (
     viewpoints_by_mesh,
 )
 from skviews.datasets._rendering.renderers import choose_renderer
-from skviews.datasets._rendering.storage import check_new_file, join_batches
+from skviews.datasets._rendering.storage import join_batches
 from skviews.datasets._rendering.studio import GREY, Colour, Studio, check_colour
 
 MAX_GIB_IN_MEMORY = 16
@@ -151,14 +150,8 @@ def render_views(
     job = Job(choose_renderer(renderer), studio, paint, masks, landmarks)
 
     poses = np.split(camera_axes(data.viewpoints, data.roll), np.cumsum(counts)[:-1])
-    batches = [
-        batch
-        for mesh, its_poses in zip(named.values(), poses, strict=True)
-        for batch in job.split(mesh, its_poses)
-    ]
-    title = "Rendering" if progress else None
-    results = map_items(job.render, batches, n_jobs=n_jobs, progress=title)
-    return Bunch(**join_batches(results, sum(counts), paths), **data)
+    batches = job.run(zip(named.values(), poses, strict=True), n_jobs, progress)
+    return Bunch(**join_batches(batches, sum(counts), paths), **data)
 
 
 def _check_colours(color: Colour, background: Colour) -> tuple[NDArray | None, NDArray]:
@@ -194,6 +187,4 @@ def _check_room(
     paths = {"images": Path(memmap).expanduser()}
     if masks:
         paths["masks"] = paths["images"].with_stem(f"{paths['images'].stem}_masks")
-    for path in paths.values():
-        check_new_file(path)
     return paths

@@ -1,0 +1,1 @@
+"""Meshes built from a few numbers: chairs and machine parts."""
