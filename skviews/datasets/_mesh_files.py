@@ -1,11 +1,17 @@
 """Meshes from the files that people export."""
 
+import codecs
+import io
 import os
+import re
 from pathlib import Path
 
 import numpy as np
 import trimesh
 from sklearn.utils._param_validation import StrOptions, validate_params
+from trimesh.resolvers import FilePathResolver
+from trimesh.visual import TextureVisuals
+from trimesh.visual.material import MultiMaterial, SimpleMaterial
 
 from skviews.datasets._mesh_checks import check_mesh
 
@@ -89,12 +95,45 @@ def _read_mesh(file: Path, up: str) -> trimesh.Trimesh:
     if file.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"{file} is over the limit of 1 GiB for a mesh file.")
     try:
-        # Processing would drop the vertices that are not finite, and hide the fault.
         with np.errstate(all="ignore"):
-            mesh = trimesh.load_scene(file, process=False).to_mesh()
+            mesh = _join_parts(_read_parts(file))
     except Exception as error:  # Each of trimesh's parsers fails in its own way.
         raise ValueError(f"{file} cannot be read as a mesh: {error!r}") from error
     check_mesh(mesh, str(file))
     mesh.remove_unreferenced_vertices()
     mesh.vertices = mesh.vertices @ np.transpose(TO_Y_UP[up])
     return mesh
+
+
+def _read_parts(file: Path) -> list[trimesh.Trimesh]:
+    content, kind = file.read_bytes(), file.suffix.lower()[1:]
+    if kind == "obj":
+        # trimesh skips a line that has a byte order mark, an indent or tabs.
+        content = content.removeprefix(codecs.BOM_UTF8).replace(b"\t", b" ")
+        content = re.sub(rb"\n +", b"\n", content.lstrip())
+    # Processing would drop the vertices that are not finite, and hide the fault.
+    scene = trimesh.load_scene(
+        io.BytesIO(content), kind, FilePathResolver(str(file)), process=False
+    )
+    return [part for part in scene.dump() if isinstance(part, trimesh.Trimesh)]
+
+
+def _join_parts(parts: list[trimesh.Trimesh]) -> trimesh.Trimesh:
+    """Join meshes. trimesh's own way packs materials into one, and spoils them."""
+    if len(parts) == 1:
+        return parts[0]
+    if not any(isinstance(part.visual, TextureVisuals) for part in parts):
+        return trimesh.util.concatenate(parts)
+    materials, uvs = [], []
+    for part in parts:
+        material, uv = (getattr(part.visual, name, None) for name in ("material", "uv"))
+        materials.append(material or SimpleMaterial(diffuse=part.visual.main_color))
+        uvs.append(np.zeros((len(part.vertices), 2)) if uv is None else uv)
+    owners = np.repeat(range(len(parts)), [len(part.faces) for part in parts])
+    visual = TextureVisuals(
+        np.vstack(uvs), MultiMaterial(materials), face_materials=owners
+    )
+    vertices, faces = trimesh.util.append_faces(
+        [part.vertices for part in parts], [part.faces for part in parts]
+    )
+    return trimesh.Trimesh(vertices, faces, visual=visual, process=False)

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 from trimesh import Trimesh
-from trimesh.visual import ColorVisuals, TextureVisuals, uv_to_color
+from trimesh.visual import ColorVisuals, TextureVisuals
+from trimesh.visual.material import Material
 
 from skviews.datasets._rendering.studio import GREY
 from skviews.datasets._rendering.surface import Surface
@@ -22,18 +23,41 @@ def own_colours(
     """
     visual, corners = mesh.visual, mesh.faces[surface.origins]
     if isinstance(visual, TextureVisuals):
-        material = visual.material
-        if hasattr(material, "to_simple"):
-            material = material.to_simple()
-        if material.image is not None and visual.uv is not None:
-            surface, uv = _split(surface, visual.uv[corners], detail)
-            return surface, uv_to_color(uv, material.image)[:, :3] / 255
-        return surface, np.tile(material.main_color[:3] / 255, (len(corners), 1))
+        return _material_colours(visual, corners, surface, detail)
     if isinstance(visual, ColorVisuals) and visual.kind == "vertex":
         return _split(surface, visual.vertex_colors[corners, :3] / 255, detail)
     if isinstance(visual, ColorVisuals) and visual.kind == "face":
         return surface, visual.face_colors[surface.origins, :3] / 255
     return surface, np.full((len(corners), 3), GREY)
+
+
+def _material_colours(
+    visual: TextureVisuals, corners: NDArray, surface: Surface, detail: float
+) -> tuple[Surface, NDArray]:
+    materials = getattr(visual.material, "materials", [visual.material])
+    textures = [_texture(material) for material in materials]
+    owners = np.zeros(surface.origins.max() + 1, int)
+    if visual.face_materials is not None:
+        owners = np.asarray(visual.face_materials)
+    uv = np.zeros((len(corners), 3, 2)) if visual.uv is None else visual.uv[corners]
+    is_plain = np.array([(texels == texels[0, 0]).all() for texels in textures])
+    uv[is_plain[owners[surface.origins]]] = 0
+    surface, uv = _split(surface, np.nan_to_num(uv, posinf=0, neginf=0), detail)
+
+    colours, owners = np.empty((len(uv), 3)), owners[surface.origins]
+    for owner, texels in enumerate(textures):
+        height, width, _ = texels.shape
+        x, y = np.floor(uv[owners == owner] * [width, height]).astype(int).T
+        colours[owners == owner] = texels[~y % height, x % width] / 255
+    return surface, colours
+
+
+def _texture(material: Material) -> NDArray:
+    """Give a material's RGB texture, or its colour as a texture of one pixel."""
+    simple = material.to_simple() if hasattr(material, "to_simple") else material
+    if simple.image is None:
+        return np.reshape(simple.main_color[:3], (1, 1, 3))
+    return np.asarray(simple.image.convert("RGB"))
 
 
 def _split(surface: Surface, values: NDArray, detail: float) -> tuple[Surface, NDArray]:
