@@ -1,10 +1,11 @@
+from ._chair_views import make_chairs as make_chairs
 from ._coil import fetch_coil20 as fetch_coil20
 from ._coil import fetch_coil100 as fetch_coil100
 from ._load_images import load_images as load_images
 from ._load_images import read_image as read_image
 from ._mesh_files import load_meshes as load_meshes
+from ._procedural.chairs import make_chair_meshes as make_chair_meshes
+from ._procedural.parts import make_part_meshes as make_part_meshes
 from ._rendering.views import render_views as render_views
 from ._save_images import save_images as save_images
 from ._sphere import view_sphere as view_sphere
-from ._chair_views import make_chairs as make_chairs
-from ._procedural.chairs import make_chair_meshes as make_chair_meshes

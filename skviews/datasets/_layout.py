@@ -1,0 +1,113 @@
+"""The layout of a folder of pictures: which file shows which object."""
+
+import re
+import unicodedata
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+from skviews._core.picture_files import is_picture_name
+
+#: The table of viewpoints, at the top or in an object's folder.
+TABLE_NAME = "viewpoints.csv"
+#: The folder, inside an object's, that holds a mask for each of its pictures.
+MASKS_NAME = "masks"
+#: The stem of a picture in a flat folder, such as ``obj3__10``.
+FLAT_NAME = re.compile(r"(?P<object>.+)__(?P<view>\d+)")
+
+_SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
+_EXPECTED = "one folder of pictures for each object, or names such as obj1__0.png"
+
+
+def find_pictures(root: Path) -> dict[Path, str]:
+    """Map each picture under `root` to its object's name, in natural order."""
+    folders = _subfolders(root)
+    named = {
+        file: composed(folder.name)
+        for folder in folders
+        for file in _pictures_in(folder)
+    }
+    loose = _pictures_in(root)
+    matches = {file: FLAT_NAME.fullmatch(file.stem) for file in loose}
+    flat = {file: composed(match["object"]) for file, match in matches.items() if match}
+    found = max(named, flat, key=len)
+    left_out = [file for file in _pictures_below(root) if file not in found]
+    if not found:
+        instead = f" Found {left_out[0]} instead." if left_out else ""
+        raise ValueError(f"{root} must hold {_EXPECTED}.{instead}")
+    if left_out:
+        warnings.warn(
+            f"{len(left_out)} picture(s), such as {left_out[0]}, belong to no object "
+            f"and are left out: {root} should hold {_EXPECTED}.",
+            stacklevel=3,
+        )
+    return found
+
+
+def find_tables(root: Path, files: list[Path]) -> list[Path]:
+    """List the tables of viewpoints at the top and beside the pictures."""
+    folders = dict.fromkeys([root, *(file.parent for file in files)])
+    return [table for folder in folders for table in _named(folder, TABLE_NAME)]
+
+
+def find_masks(files: list[Path]) -> list[Path] | None:
+    """Give the mask of each picture, or None if there are no masks."""
+    masks = {
+        (folder, folded(mask.stem)): mask
+        for folder in {file.parent for file in files}
+        for mask_folder in _named(folder, MASKS_NAME)
+        for mask in _pictures_in(mask_folder)
+    }
+    if not masks:
+        return None
+    for file in files:
+        if (file.parent, folded(file.stem)) not in masks:
+            raise ValueError(
+                f"{file} has no mask of the same name in {file.parent / MASKS_NAME}, "
+                "though other pictures have one. Give masks for all or for none."
+            )
+    return [masks[file.parent, folded(file.stem)] for file in files]
+
+
+def is_hidden(name: str) -> bool:
+    """Tell whether a folder of this name belongs to the system, not to the user."""
+    return name.startswith(".") or name in _SYSTEM_FOLDERS
+
+
+def composed(name: str) -> str:
+    """Spell accents in one way: macOS may store a letter and its accent apart."""
+    return unicodedata.normalize("NFC", name)
+
+
+def folded(name: str) -> str:
+    """Give the form in which Windows and macOS compare names."""
+    return composed(name).casefold()
+
+
+def _natural_order(path: Path) -> tuple[list[str | int], str]:
+    pieces = re.split(r"(\d+)", folded(path.name))
+    return [int(text) if i % 2 else text for i, text in enumerate(pieces)], path.name
+
+
+def _entries(folder: Path) -> list[Path]:
+    return sorted(folder.iterdir(), key=_natural_order)
+
+
+def _named(folder: Path, name: str) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.name.lower() == name)
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    return [p for p in _entries(folder) if p.is_dir() and not is_hidden(p.name)]
+
+
+def _pictures_in(folder: Path) -> list[Path]:
+    return [p for p in _entries(folder) if is_picture_name(p) and not p.is_dir()]
+
+
+def _pictures_below(folder: Path, depth: int = 2) -> Iterator[Path]:
+    """Yield the pictures that a user may have meant to be read, masks aside."""
+    yield from _pictures_in(folder)
+    for subfolder in _subfolders(folder) if depth else []:
+        if subfolder.name.lower() != MASKS_NAME:
+            yield from _pictures_below(subfolder, depth - 1)
