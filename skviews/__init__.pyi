@@ -2,5 +2,8 @@ from . import datasets as datasets
 from . import metrics as metrics
 from . import model_selection as model_selection
 from . import plotting as plotting
+from .classifiers import OneVsRestSVC as OneVsRestSVC
+from .classifiers import ThresholdVoteClassifier as ThresholdVoteClassifier
+from .features import OrientedFilterFeatures as OrientedFilterFeatures
 
 __version__: str

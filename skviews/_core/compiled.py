@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,6 +27,13 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # A read-only install and home: numba has nowhere to cache.
         return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def read_only(array: NDArray) -> NDArray:
+    """Give a C-contiguous, read-only view, so that a memory map compiles nothing new."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
 
 
 def inline(function: Function) -> Function:

@@ -43,13 +43,28 @@ def ground_colour(pictures: NDArray, background: Background = "auto") -> NDArray
     "auto" takes the median of the border near the corners, which an object that fills
     the frame is the least likely to reach.
     """
-    n, height, width, channels = pictures.shape
     if not _is_auto(background):
-        return np.tile(_given_colour(background, channels), (n, 1))
-    rows, columns = _near_the_ends(height), _near_the_ends(width)
+        colour = _given_colour(background, pictures.shape[3])
+        return np.tile(colour, (len(pictures), 1))
+    samples = _sorted_corners(pictures)
+    return to_float(samples[:, samples.shape[1] // 2])
+
+
+def ground_noise(pictures: NDArray) -> NDArray:
+    """Estimate the standard deviation of each picture's ground, in 0..1.
+
+    It rests on the tightest half of the samples, so the object may cover the others.
+    """
+    samples = to_float(_sorted_corners(pictures))
+    half = samples.shape[1] // 2
+    return (samples[:, half:] - samples[:, :half]).min(axis=1).max(axis=1) / 1.2
+
+
+def _sorted_corners(pictures: NDArray) -> NDArray:
+    rows, columns = (_near_the_ends(side) for side in pictures.shape[1:3])
     y = np.concatenate([rows, rows, [0] * len(columns), [-1] * len(columns)])
     x = np.concatenate([[0] * len(rows), [-1] * len(rows), columns, columns])
-    return to_float(np.sort(pictures[:, y, x], axis=1)[:, len(y) // 2])
+    return np.sort(pictures[:, y, x], axis=1)
 
 
 def _near_the_ends(length: int) -> NDArray:

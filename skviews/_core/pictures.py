@@ -69,6 +69,11 @@ def is_tiny(pictures: NDArray) -> bool:
     return min(pictures.shape[-3:-1]) < MIN_SIDE
 
 
+def chunk_of(pictures: NDArray) -> int:
+    """Give how many pictures of a stack to work on at once: some four megapixels."""
+    return int(np.clip(2**22 // pictures[0].size, 1, 256))
+
+
 def white_level(dtype: np.dtype) -> float:
     """Give the value of a white pixel."""
     if dtype == np.uint16:

@@ -1,0 +1,1 @@
+from ._oriented_filters import OrientedFilterFeatures as OrientedFilterFeatures

@@ -1,0 +1,23 @@
+"""The names of objects, as classifiers take them."""
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.multiclass import check_classification_targets
+
+
+def encode_labels(y: NDArray, *, min_classes: int = 2) -> tuple[NDArray, NDArray]:
+    """Give the sorted classes in `y`, and each entry's index among them."""
+    classes, codes = np.unique(y, return_inverse=True)
+    # Repeats keep scikit-learn from mistaking one view an object for a regression.
+    check_classification_targets(np.repeat(classes, 3))
+    if len(classes) < min_classes:
+        raise ValueError(
+            f"y holds only one class, {classes.tolist()[0]!r}; telling objects apart "
+            "needs at least two."
+        )
+    return classes, codes
+
+
+def members(codes: NDArray) -> list[NDArray]:
+    """List the indices of each class's entries, for codes 0, 1, 2 and so on."""
+    return np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
