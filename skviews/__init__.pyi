@@ -1,9 +1,11 @@
 from . import datasets as datasets
+from . import lcv as lcv
 from . import metrics as metrics
 from . import model_selection as model_selection
 from . import plotting as plotting
 from .classifiers import OneVsRestSVC as OneVsRestSVC
 from .classifiers import ThresholdVoteClassifier as ThresholdVoteClassifier
 from .features import OrientedFilterFeatures as OrientedFilterFeatures
+from .lcv import LCVTemplateClassifier as LCVTemplateClassifier
 
 __version__: str

@@ -1,0 +1,6 @@
+from ._classifier import LCVTemplateClassifier as LCVTemplateClassifier
+from ._match import Match as Match
+from ._objective import Objective as Objective
+from ._pair import ViewPair as ViewPair
+from ._posterior import Posterior as Posterior
+from ._prior import LCVPrior as LCVPrior

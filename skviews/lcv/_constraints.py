@@ -1,0 +1,114 @@
+"""The coefficients that a search may reach, each set with parameters of its own."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skviews.lcv._coefficients import to_complex, to_real
+from skviews.lcv._epipolar import Rectification
+
+
+class Constraint(Protocol):
+    """A smooth map from parameters onto the coefficients that are allowed."""
+
+    def coefficients(self, parameters: NDArray) -> NDArray:
+        """Map ``(..., m)`` parameters to ``(..., 10)`` coefficients."""
+
+    def parameters(self, coefficients: NDArray) -> NDArray:
+        """Give the ``(m,)`` parameters that come close to these coefficients."""
+
+
+def jacobian(constraint: Constraint, parameters: NDArray) -> NDArray:
+    """Give the ``(10, m)`` derivative of the coefficients."""
+    steps = 1e-7 * np.eye(len(parameters) + 1, len(parameters))
+    values = constraint.coefficients(parameters + steps)
+    return (values[:-1] - values[-1]).T * 1e7
+
+
+class Free:
+    """All ten coefficients, as in the paper."""
+
+    def coefficients(self, parameters: NDArray) -> NDArray:
+        return parameters
+
+    def parameters(self, coefficients: NDArray) -> NDArray:
+        return coefficients
+
+
+class Affine:
+    """The six coefficients of a view that is paired with itself."""
+
+    _SPLIT = np.kron(
+        np.eye(2), [[1, 0, 0, 0, 0], [0, 0.5, 0, 0.5, 0], [0, 0, 0.5, 0, 0.5]]
+    )
+
+    def coefficients(self, parameters: NDArray) -> NDArray:
+        return parameters @ self._SPLIT
+
+    def parameters(self, coefficients: NDArray) -> NDArray:
+        return (self._SPLIT > 0) @ coefficients
+
+
+@dataclass(frozen=True)
+class Rigid:
+    """Scaled orthographic views of a rigid object: the affine trifocal constraints.
+
+    The six parameters are the camera's turn from halfway along the baseline and its
+    tilt out of it, in radians, and then the log scale, angle and shift (x, y) that take
+    the rectified frame to the picture.
+    """
+
+    rectification: Rectification
+    half_angle: float
+
+    def coefficients(self, parameters: NDArray) -> NDArray:
+        turn, tilt, log_scale, angle, x, y = parameters.T
+        rectified = (self._camera(turn, tilt).T * np.exp(log_scale + 1j * angle)).T
+        rectified[..., 0] = x + 1j * y
+        return to_real(rectified @ self.rectification.matrix)
+
+    def parameters(self, coefficients: NDArray) -> NDArray:
+        rectified = to_complex(coefficients) @ self.rectification.inverse
+        turn, tilt = self.direction(coefficients)
+        seen, model = self._axes(rectified), self._axes(self._camera(turn, tilt))
+        factor = np.log(np.vdot(model, seen) / 2 or 1e-9 + 0j)
+        shift = rectified[0]
+        return np.array([turn, tilt, factor.real, factor.imag, shift.real, shift.imag])
+
+    def direction(self, coefficients: NDArray) -> tuple[float, float]:
+        """Give the turn and tilt along which any coefficients project the object."""
+        x, y, z = self._axes(to_complex(coefficients) @ self.rectification.inverse)
+        along, up, out = ((a * b.conjugate()).imag for a, b in ((y, z), (z, x), (x, y)))
+        return math.atan2(along, out), math.atan2(up, math.hypot(along, out))
+
+    def between(self, fraction: float) -> NDArray:
+        """Give the coefficients of the view `fraction` of the way along the baseline."""
+        axis, origin = self.rectification.similarity_at(fraction)
+        turn, factor = (2 * fraction - 1) * self.half_angle, np.log(axis)
+        return self.coefficients(
+            np.array([turn, 0, factor.real, factor.imag, origin.real, origin.imag])
+        )
+
+    def _camera(self, turn: NDArray | float, tilt: NDArray | float) -> NDArray:
+        """Give the complex coefficients of (1, u', v', u'', v'') for this direction.
+
+        In theory v' = v''. Each enters by the view's nearness, so that both basis views
+        are met exactly even where perspective parts them.
+        """
+        half = self.half_angle
+        to_second, from_first = half - turn, half + turn
+        depth, height = 1j * np.sin(tilt), 0.5j * np.cos(tilt) / half
+        first = (np.sin(to_second) + depth * np.cos(to_second)) / math.sin(2 * half)
+        second = (np.sin(from_first) - depth * np.cos(from_first)) / math.sin(2 * half)
+        return np.array(
+            [0 * first, first, height * to_second, second, height * from_first]
+        ).T
+
+    def _axes(self, rectified: NDArray) -> list[complex]:
+        """Give the pictures of unit steps along the baseline, up, and out to halfway."""
+        _, u1, v1, u2, v2 = rectified.tolist()
+        cos, sin = math.cos(self.half_angle), math.sin(self.half_angle)
+        return [cos * (u1 + u2), -(v1 + v2), sin * (u1 - u2)]

@@ -1,0 +1,55 @@
+"""Checks of one picture, of masks and of a box."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from skviews._core.pictures import check_pixels
+
+
+def check_image(
+    image: ArrayLike, name: str = "image", flat: tuple[int, ...] | None = None
+) -> NDArray:
+    """Return one picture as ``(h, w, c)``; a row is read as a picture of size `flat`."""
+    array = np.asarray(image)
+    if array.ndim == 1 and flat is not None and array.size % np.prod(flat) == 0:
+        array = array.reshape(*flat, -1)
+    if array.ndim == 2:
+        array = array[..., None]
+    if array.ndim != 3 or array.shape[2] not in (1, 3, 4) or array.size == 0:
+        raise ValueError(
+            f"{name} must be one picture, of shape (h, w) or (h, w, c) with 1, 3 or 4 "
+            f"channels; got {np.shape(image)}."
+        )
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must hold numbers; got the type {array.dtype}.")
+    check_pixels(array, name)
+    return array
+
+
+def check_masks(masks: ArrayLike, n_pictures: int, size: tuple[int, ...]) -> NDArray:
+    """Return ``(n, h, w)`` masks, without a copy."""
+    array = np.asarray(masks)
+    if array.shape != (n_pictures, *size):
+        raise ValueError(
+            f"masks must have the shape {(n_pictures, *size)}, one for each picture; "
+            f"got {array.shape}."
+        )
+    if array.dtype.kind not in "bu" and not (
+        array.dtype.kind in "if" and 0 <= array.min() <= array.max() < np.inf
+    ):
+        raise ValueError("masks must hold booleans, or finite numbers from 0 upwards.")
+    return array
+
+
+def check_box(box: ArrayLike, size: tuple[int, ...]) -> NDArray:
+    """Return (x0, y0, x1, y1) as floats. The box may reach beyond the frame."""
+    array = np.array(box, dtype=np.float64)
+    if array.shape != (4,) or not (
+        np.isfinite(array).all() and (array[2:] - array[:2] >= 2).all()
+    ):
+        raise ValueError(
+            f"box must be (x0, y0, x1, y1), at least 2 pixels wide and high; got {box}."
+        )
+    if (array[2:] < 1).any() or (array[:2] > np.subtract(size[::-1], 1)).any():
+        raise ValueError(f"box {box} lies outside the {size[0]} x {size[1]} picture.")
+    return array

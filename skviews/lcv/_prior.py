@@ -1,0 +1,190 @@
+"""Gaussian priors on the coefficients, learnt from views of a 3-D shape."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from skviews._core.camera import Camera
+from skviews._core.viewpoints import camera_axes
+from skviews.lcv._coefficients import check_coefficients, to_real
+from skviews.lcv._epipolar import Rectification
+from skviews.lcv._pair import ViewPair
+
+#: How the training views stray from the baseline, as a share of its length.
+TILT_ON_SPHERE, TILT_ON_TURNTABLE = 0.25, 0.08
+#: How their pictures vary: in log scale, in roll (radians), and in place (radii).
+ZOOM_STD, ROLL_STD, SHIFT_STD = 0.08, 0.05, 0.06
+#: The camera of the training views, six radii from the shape.
+CAMERA = Camera(size=1, field_of_view=2 * math.degrees(math.atan(1 / 12)), distance=6)
+N_VIEWS, N_POINTS = 128, 200
+
+
+class LCVPrior:
+    """Independent Gaussian priors on the coefficients a0..a4, b0..b4.
+
+    A prior given by its `mean` and `std` is used as it is for every pair of views. One
+    learnt by :meth:`from_mesh` is learnt again for each pair's own baseline and axis.
+
+    Parameters
+    ----------
+    mean, std : array-like of shape (10,)
+        In the order a0..a4, b0..b4. Only a0 and b0 are in pixels.
+
+    Examples
+    --------
+    >>> import trimesh
+    >>> from skviews.lcv import LCVPrior
+    >>> prior = LCVPrior.from_mesh(trimesh.creation.icosphere(), baseline=40)
+    >>> prior.mean[[1, 3, 7, 9]].round(1)  # a1, a3, b2, b4
+    array([0.5, 0.5, 0.5, 0.5])
+    >>> bool(prior.std[1] > 5 * prior.std[2])  # a1 changes with the view, a2 hardly
+    True
+    """
+
+    def __init__(self, mean: ArrayLike, std: ArrayLike) -> None:
+        self.mean = check_coefficients(mean, "mean")
+        self.std = check_coefficients(std, "std")
+        if (self.std <= 0).any():
+            raise ValueError(f"std must be positive; got {self.std}.")
+        self._shape: Shape | None = None
+
+    def __repr__(self) -> str:
+        return f"LCVPrior(mean={self.mean.round(3).tolist()}, std={self.std.round(3).tolist()})"
+
+    @classmethod
+    def from_mesh(
+        cls, mesh: Any, *, baseline: float = 40.0, axis: float = 0.0, size: int = 128
+    ) -> Self:
+        """Learn how the coefficients vary as a camera moves between two views of a mesh.
+
+        Parameters
+        ----------
+        mesh : trimesh.Trimesh or array-like of shape (n, 3)
+            A mesh or its vertices, with +Y up.
+        baseline : float, default=40
+            The angle between the basis views, in degrees.
+        axis : float, default=0
+            The lean of the axis of the turn in the pictures, in degrees
+            counter-clockwise from the vertical.
+        size : int, default=128
+            The width of the object in the pictures, in pixels.
+
+        Returns
+        -------
+        LCVPrior
+            Its `mean` and `std` are those for this baseline, axis and size.
+        """
+        if not 0 < baseline < 180:
+            raise ValueError(
+                f"baseline must lie between 0 and 180 degrees; got {baseline}."
+            )
+        if not size > 0:
+            raise ValueError(f"size must be positive; got {size}.")
+        shape = Shape.of(getattr(mesh, "vertices", mesh))
+        axes = np.full(2, np.exp(-1j * math.radians(axis)))
+        frames = Rectification(axes, np.zeros(2, complex))
+        prior = cls(*_moments(shape, baseline, TILT_ON_TURNTABLE, frames, size / 2))
+        prior._shape = shape
+        return prior
+
+    def for_pair(self, pair: ViewPair) -> "LCVPrior":
+        """Give the prior that applies to one pair of views.
+
+        Parameters
+        ----------
+        pair : ViewPair
+            The basis views.
+
+        Returns
+        -------
+        LCVPrior
+            Learnt for the pair if this prior comes from a mesh, and otherwise this one.
+        """
+        return self if self._shape is None else learn_prior(pair, self._shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """``(k, 3)`` points of a solid, centred and inside the unit sphere."""
+
+    points: NDArray
+
+    @classmethod
+    def of(cls, vertices: ArrayLike) -> Self:
+        points = np.asarray(vertices, dtype=np.float64)
+        if points.ndim != 2 or points.shape[1] != 3 or not np.isfinite(points).all():
+            raise ValueError("mesh must be a mesh, or its finite (n, 3) vertices.")
+        if len(points) > N_POINTS:
+            points = np.random.default_rng(0).choice(points, N_POINTS, replace=False)
+        if len(points) < 4 or np.linalg.matrix_rank(points - points[0], rtol=1e-6) < 3:
+            raise ValueError("mesh is flat or empty; a prior is learnt from a solid.")
+        points = points - (points.min(axis=0) + points.max(axis=0)) / 2
+        return cls(points / np.linalg.norm(points, axis=1).max())
+
+
+#: The corners of a box with a smaller box on top.
+_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T * 2.0 - 1
+BUILT_IN_SHAPE = Shape.of(
+    np.vstack([_CORNERS * (3, 1, 2), _CORNERS * 1.5 + (0, 2.5, 0)])
+)
+
+
+def learn_prior(pair: ViewPair, shape: Shape = BUILT_IN_SHAPE) -> LCVPrior:
+    """Learn the prior for this pair's baseline, epipolar lines and size."""
+    baseline = pair._baseline
+    tilt = TILT_ON_TURNTABLE if baseline.turntable else TILT_ON_SPHERE
+    angle = max(round(2 * math.degrees(baseline.half_angle), 1), 0.1)
+    radius = sum(view.radius for view in pair._views)  # Twice their mean RMS radius.
+    return LCVPrior(*_moments(shape, angle, tilt, pair._rectification, radius))
+
+
+def _moments(
+    shape: Shape, baseline: float, tilt: float, frames: Rectification, radius: float
+) -> tuple[NDArray, NDArray]:
+    """Carry the training views into a pair's pictures, and sum up their coefficients."""
+    fractions, rectified = _training_views(shape, baseline, tilt)
+    axes, origins = frames.similarity_at(fractions)
+    placed = rectified * axes[:, None]
+    placed[:, 0] = placed[:, 0] * radius + origins
+    samples = to_real(placed @ frames.matrix)
+    return samples.mean(axis=0), samples.std(axis=0)
+
+
+@lru_cache(maxsize=1024)
+def _training_views(
+    shape: Shape, baseline: float, tilt: float
+) -> tuple[NDArray, NDArray]:
+    """Solve for the rectified coefficients of views between two basis views.
+
+    Return how far along the baseline each view lies, and its ``(5,)`` coefficients.
+    """
+    fractions = (np.arange(N_VIEWS) + 0.5) / N_VIEWS
+    # Opposite deviations come in turn, so that the means carry no sampling error.
+    normal = np.random.default_rng(0).normal(size=(5, N_VIEWS // 2))
+    off, zoom, roll, x, y = normal.repeat(2, axis=1) * np.tile([1, -1], N_VIEWS // 2)
+    between = baseline * np.column_stack([fractions - 0.5, tilt * off])
+    first, second = _project(shape, np.array([[-baseline / 2, 0], [baseline / 2, 0]]))
+    targets = (
+        _project(shape, between)
+        * np.exp(ZOOM_STD * zoom + 1j * ROLL_STD * roll)[:, None]
+    )
+    targets += SHIFT_STD * (x + 1j * y)[:, None]
+
+    # The two views agree in v, so their rows share one coefficient equally.
+    rows = (first.imag + second.imag) / 2
+    design = np.column_stack([np.ones(len(rows)), first.real, rows, second.real])
+    solved = targets @ np.linalg.pinv(design).T
+    return fractions, solved[:, [0, 1, 2, 3, 2]] * (1, 1, 0.5, 1, 0.5)
+
+
+def _project(shape: Shape, viewpoints: NDArray) -> NDArray:
+    """Give the ``(n, k)`` complex pictures of the points, each centred in its frame."""
+    views = np.stack(
+        [CAMERA.project(shape.points, axes)[:2] for axes in camera_axes(viewpoints)]
+    )
+    views -= (views.min(axis=2, keepdims=True) + views.max(axis=2, keepdims=True)) / 2
+    return views[:, 0] + 1j * views[:, 1]

@@ -1,0 +1,53 @@
+"""A constrained Delaunay triangulation that follows an object's outline."""
+
+import numpy as np
+import pythoncdt as cdt
+from numpy.typing import NDArray
+from skimage.measure import find_contours
+
+from skviews.lcv._grid import Grid, to_xy
+
+#: Cells between neighbouring vertices of the outline.
+OUTLINE_SPACING = 2
+
+
+def trace_outline(inside: NDArray, grid: Grid) -> list[NDArray]:
+    """Give closed polygons that run just outside the cells marked `inside`."""
+    framed = np.zeros(grid.padded().shape)
+    framed[1:-1, 1:-1] = inside
+    polygons = []
+    for contour in find_contours(framed, 0.1, fully_connected="high"):
+        cells = contour[:-1] @ (1j, 1)
+        if len(cells) >= 4 * OUTLINE_SPACING:
+            cells = cells[::OUTLINE_SPACING]
+        polygons.append(grid.padded().at(cells))
+    return polygons
+
+
+def triangulate(points: NDArray, outline: list[NDArray]) -> tuple[NDArray, NDArray]:
+    """Fill the `outline`, but not its holes, with triangles whose corners include `points`.
+
+    Return the vertices, which start with `points`, and ``(m, 3)`` indices into them.
+    Each triangle turns from the x axis towards the y axis.
+    """
+    vertices = np.concatenate([points, *outline])
+    # Where points coincide, the first stands for them all.
+    _, kept, index = np.unique(
+        vertices.round(6), return_index=True, return_inverse=True
+    )
+    ends = len(points) + np.cumsum([0] + [len(polygon) for polygon in outline])
+    following = np.arange(len(points), len(vertices)) + 1
+    following[ends[1:] - 1 - len(points)] = ends[:-1]
+    edges = np.column_stack([index[len(points) :], index[following]]).astype(np.uintc)
+
+    mesh = cdt.Triangulation(
+        cdt.VertexInsertionOrder.AUTO, cdt.IntersectingConstraintEdges.TRY_RESOLVE, 1e-6
+    )
+    mesh.insert_vertices(to_xy(vertices[kept]))
+    mesh.insert_edges(edges[edges[:, 0] != edges[:, 1]])
+    mesh.erase_outer_triangles_and_holes()
+
+    crossings = mesh.vertices_array()[len(kept) :]
+    original = np.concatenate([kept, len(vertices) + np.arange(len(crossings))])
+    triangles = original[mesh.triangles_array()["vertices"]].astype(np.uint32)
+    return np.append(vertices, crossings["x"] + 1j * crossings["y"]), triangles
