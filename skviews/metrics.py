@@ -154,8 +154,9 @@ def _holds_viewpoints(y: Any, estimator: Any) -> bool:
     if np.ndim(y) != 1:
         return np.shape(y)[1:] == (2,)
     kind = np.asarray(y).dtype.kind
-    class_kind = np.asarray(getattr(estimator, "classes_", y)).dtype.kind
-    return (kind in "iuf" and class_kind == "U") or (kind == "f" and class_kind in "iu")
+    classes = np.array(list(getattr(estimator, "classes_", y)))
+    unlike = {"i": "U", "u": "U", "f": "Uiu"}.get(kind, "")
+    return classes.dtype.kind in unlike
 
 
 def _predict_viewpoint(estimator: Any, X: Any) -> NDArray:

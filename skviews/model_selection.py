@@ -75,7 +75,7 @@ class ViewpointSplit(BaseCrossValidator):
         return self.n_splits
 
     def split(
-        self, X: Any, y: ArrayLike | None = None, groups: ArrayLike | None = None
+        self, X: Any, y: Any = None, groups: ArrayLike | None = None
     ) -> Iterator[tuple[NDArray, NDArray]]:
         """Generate the indices of each fold's training and test pictures.
 

@@ -13,31 +13,32 @@ StrPath = str | PathLike[str]
 def atomic_path(path: StrPath, *, overwrite: bool) -> Iterator[Path]:
     """Yield a draft path at which to make a file or folder; move it to `path` after.
 
-    Missing parent folders are made. If the block raises, the draft is removed and
-    `path` stays as it was. With `overwrite` a file replaces a file; without it,
-    anything at `path` but an empty folder is a `FileExistsError`.
+    `path` must be free, an empty folder (for a folder), or with `overwrite` a file;
+    anything else is a `FileExistsError`. Missing parent folders are made. If the block
+    raises, the draft is removed and `path` stays as it was.
     """
     target = Path(path).expanduser().resolve()
-    if not overwrite:
-        _refuse_existing(target)
-    target.parent.mkdir(parents=True, exist_ok=True)
+    _refuse_taken(target, overwrite)
+    # An empty folder is filled in place: it may be a mount or a working directory.
+    home = target if target.is_dir() else target.parent
+    home.mkdir(parents=True, exist_ok=True)
     # Only the scratch folder is private: a draft inside it gets normal permissions.
-    with TemporaryDirectory(prefix=".skviews-", dir=target.parent) as scratch:
+    with TemporaryDirectory(prefix=".skviews-", dir=home) as scratch:
         draft = Path(scratch, target.name)
         yield draft
-        if not overwrite:
-            _refuse_existing(target)
-        if not target.is_dir():
-            draft.replace(target)
-        elif draft.is_dir() and not overwrite:
-            # The empty folder may be someone's working directory, so it is kept.
+        _refuse_taken(target, overwrite, scratch=draft.parent)
+        if home == target and draft.is_dir():
             for entry in list(draft.iterdir()):
                 entry.rename(target / entry.name)
+        elif home == target:
+            raise FileExistsError(f"{target} is a folder; name a file to write.")
         else:
-            raise IsADirectoryError(f"{target} is a folder; it is not replaced.")
+            draft.replace(target)
 
 
-def _refuse_existing(target: Path) -> None:
-    is_taken = any(target.iterdir()) if target.is_dir() else target.exists()
-    if is_taken:
+def _refuse_taken(target: Path, overwrite: bool, scratch: Path | None = None) -> None:
+    if target.is_dir():
+        if any(entry != scratch for entry in target.iterdir()):
+            raise FileExistsError(f"{target} is a folder with files in it; it is kept.")
+    elif target.exists() and not (overwrite and target.is_file()):
         raise FileExistsError(f"{target} exists already; it is not overwritten.")

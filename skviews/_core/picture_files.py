@@ -9,6 +9,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.TiffImagePlugin import TiffImageFile
 
 from skviews._core.files import StrPath
 from skviews._core.pictures import check_pixels, to_uint8
@@ -132,7 +133,21 @@ def _open(file: BinaryIO) -> Image.Image:
         raise ValueError(unknown)
     if image.width * image.height > MAX_PIXELS:
         raise ValueError(too_large)
+    if isinstance(image, TiffImageFile) and _is_misread_tiff(image):
+        raise ValueError(
+            "a 16-bit TIFF must have interleaved channels and black at 0. Save it "
+            "again in that way, or as PNG."
+        )
     return image
+
+
+def _is_misread_tiff(image: TiffImageFile) -> bool:
+    """Tell the layouts that Pillow decodes, without complaint, to other pixels."""
+    tags, tag = image.tag_v2, ExifTags.Base
+    bits = tags.get(tag.BitsPerSample, (1,))
+    is_planar = len(bits) > 1 and tags.get(tag.PlanarConfiguration) == 2
+    is_negative = tags.get(tag.PhotometricInterpretation) == 0
+    return max(bits) > 8 and (is_planar or is_negative)
 
 
 def _decode_upright(
@@ -163,7 +178,7 @@ def _to_plain_mode(image: Image.Image) -> Image.Image:
         image = _deep_grey_to_8_bits(image)
     if image.has_transparency_data:
         image = image.convert("RGBA")
-        if np.min(image.getchannel("A")) < 255:
+        if np.asarray(image.getchannel("A")).min() < 255:
             return image
     mode = "L" if image.mode in ("1", "L") else "RGB"
     return image if image.mode == mode else image.convert(mode)

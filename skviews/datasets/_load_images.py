@@ -102,7 +102,8 @@ def load_images(
     pictures = list(read_all(files, progress="Reading pictures" if progress else None))
     masks = None
     if mask_files is not None:
-        drawn = read_all(mask_files, progress="Reading masks" if progress else None)
+        title = "Reading masks" if progress else None
+        drawn = list(read_all(mask_files, progress=title))
         masks = _stack_if_alike(list(map(_to_mask, drawn, pictures, mask_files)))
     return Bunch(
         images=_stack_if_alike(_in_one_mode(pictures)),

@@ -1,5 +1,6 @@
 """A data set, written as a folder of pictures."""
 
+import io
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -38,7 +39,7 @@ def save_images(
     path : str or path-like
         A folder that is empty or does not exist yet.
     n_jobs : int, optional
-        The number of pictures to write at once; -1 uses every core.
+        The number of pictures to compress at once; -1 uses every core.
     progress : bool, default=False
         Whether to show a progress bar.
 
@@ -79,20 +80,25 @@ def save_images(
     if viewpoints is not None:
         viewpoints = check_viewpoints(viewpoints, len(files))
 
+    def encode_view(index: int) -> dict[Path, bytes]:
+        file = Path(files[index])
+        pixels = _as_png_pixels(images[index], f"images[{index}]")
+        if masks is None:
+            return {file: _encode(pixels)}
+        mask = np.asarray(masks[index], dtype=bool)
+        if mask.shape != pixels.shape[:2]:
+            raise ValueError(f"masks[{index}] is not of its picture's size.")
+        mask_file = file.parent / MASKS_NAME / file.name
+        return {file: _encode(pixels), mask_file: _encode(mask)}
+
+    title = "Writing pictures" if progress else None
     with atomic_path(path, overwrite=False) as root:
-
-        def write_view(index: int) -> None:
-            file = root / files[index]
-            pixels = _as_png_pixels(images[index], f"images[{index}]")
-            _write_png(pixels, file)
-            if masks is not None:
-                mask = np.asarray(masks[index], dtype=bool)
-                if mask.shape != pixels.shape[:2]:
-                    raise ValueError(f"masks[{index}] is not of its picture's size.")
-                _write_png(mask, file.parent / MASKS_NAME / file.name)
-
-        title = "Writing pictures" if progress else None
-        list(map_items(write_view, range(len(files)), n_jobs=n_jobs, progress=title))
+        # Workers only encode, so that none is still writing when an error cleans up.
+        views = map_items(encode_view, range(len(files)), n_jobs=n_jobs, progress=title)
+        for view in views:
+            for file, content in view.items():
+                (root / file).parent.mkdir(parents=True, exist_ok=True)
+                (root / file).write_bytes(content)
         if viewpoints is not None:
             write_viewpoints(root / TABLE_NAME, files, viewpoints)
 
@@ -144,7 +150,7 @@ def _as_png_pixels(picture: ArrayLike, name: str) -> NDArray:
     return to_uint8(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
 
-def _write_png(pixels: NDArray, file: Path) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with file.open("xb") as stream:
-        Image.fromarray(pixels).save(stream, "PNG")
+def _encode(pixels: NDArray) -> bytes:
+    stream = io.BytesIO()
+    Image.fromarray(pixels).save(stream, "PNG")
+    return stream.getvalue()

@@ -2,9 +2,11 @@
 
 import csv
 import io
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 import charset_normalizer
@@ -18,27 +20,26 @@ from skviews.datasets._layout import composed, folded
 
 _COLUMNS = ("file", "azimuth", "elevation")
 _HEADING = re.compile(
-    r"\W*(?:(?P<file>file(?:[ _-]?(?:name|path))?s?|image|picture|photo|path)"
+    r"\W*(?:(?P<file>file(?:[ _-]?(?:name|path))?s?)"
     r"|(?P<azimuth>az(?:imuth)?)|(?P<elevation>el(?:ev(?:ation)?)?))"
     r"(?:[\W_]*(?:in )?deg(?:rees)?)?\W*",
     re.IGNORECASE,
 )
 _ANGLE = re.compile(r"'?([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*(?:°|º|deg\w*)?")
 
+Viewpoint = tuple[float, float]
+Lines = Iterator[tuple[int, list[str]]]
+
 
 def read_viewpoints(tables: list[Path], files: list[Path]) -> NDArray:
     """Give the ``(n, 2)`` viewpoints of `files`, each of which `tables` must list."""
-    known: dict[Path, tuple[float, float]] = {}
+    below = defaultdict(list)
+    for file in files:
+        for folder in {file.parent, file.parent.parent}:
+            below[folder].append(file)
+    known: dict[Path, Viewpoint] = {}
     for table in tables:
-        index = _NameIndex(files, table.parent)
-        for line, row in _rows(table):
-            try:
-                file, viewpoint = index.find(row["file"]), _viewpoint(row)
-                earlier = known.setdefault(file, viewpoint)
-                if earlier != viewpoint and angle_between(earlier, viewpoint) > 1e-6:
-                    raise ValueError(f"{row['file']} has another viewpoint elsewhere.")
-            except ValueError as error:
-                raise ValueError(f"{table}, line {line}: {error}") from None
+        _read_table(table, _NameIndex(below[table.parent], table.parent), known)
     if missing := [file for file in files if file not in known]:
         raise ValueError(
             f"No {tables[0].name} gives a viewpoint for {len(missing)} picture(s), "
@@ -68,70 +69,106 @@ class _NameIndex:
         self._exact: dict[str, list[Path]] = defaultdict(list)
         self._loose: dict[str, list[Path]] = defaultdict(list)
         for file in files:
-            if folder in (file.parent, file.parent.parent):
-                relative = file.relative_to(folder)
-                self._exact[composed(relative.as_posix())].append(file)
-                from_above = Path(folder.name, relative)
-                for path in {relative, from_above, Path(file.name), file.absolute()}:
-                    for name in {path, path.with_suffix("")}:
-                        self._loose[folded(name.as_posix())].append(file)
+            relative = file.relative_to(folder).as_posix()
+            self._exact[composed(relative)].append(file)
+            absolute = file.absolute().as_posix()
+            for name in {relative, f"{folder.name}/{relative}", file.name, absolute}:
+                self._loose[folded(name)].append(file)
+                self._loose[folded(name.removesuffix(file.suffix))].append(file)
 
-    def find(self, cell: str) -> Path:
+    def find(self, cell: str) -> Path | None:
+        """Give the picture that `cell` names; None for a note, a total or a blank."""
         name = composed(PurePosixPath(cell.replace("\\", "/")).as_posix())
         found = self._exact.get(name) or self._loose.get(folded(name.removeprefix("'")))
         if not found:
-            raise ValueError(f"there is no picture {cell!r} in {self._folder}.")
+            if is_picture_name(Path(name)):
+                raise ValueError(f"there is no picture {cell!r} in {self._folder}.")
+            return None
         if len(found) > 1:
             first, second = (file.relative_to(self._folder) for file in found[:2])
             raise ValueError(f"{cell!r} may be {first} or {second}; write it in full.")
         return found[0]
 
 
-def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """Yield each line number and its cells by column, without blanks and notes."""
-    header, lines = _header_and_lines(table)
-    columns = _find_columns(header)
+def _read_table(table: Path, index: _NameIndex, known: dict[Path, Viewpoint]) -> None:
+    """Add to `known` the viewpoints that `table` gives."""
+    lines = _lines_from_header(table)
+    line, header = next(lines)
+    with _located(table, line):
+        columns = _find_columns(header)
     for line, cells in lines:
-        row = {name: "".join(cells[i : i + 1]) for name, i in columns.items()}
-        if not (is_picture_name(Path(row["file"])) or _parse_angle(row["azimuth"])):
-            continue
-        if any(cells[len(header) :]):
-            raise ValueError(
-                f"{table}, line {line}: there are more cells than headings. Put quotes "
-                "around a name or number that holds a comma."
-            )
-        yield line, row
+        row = {name: cells[i] if i < len(cells) else "" for name, i in columns.items()}
+        with _located(table, line):
+            if (file := index.find(row["file"])) is None:
+                continue
+            if any(cells[len(header) :]):
+                raise ValueError(
+                    "there are more cells than headings. Put quotes around a number "
+                    "that holds a comma."
+                )
+            viewpoint = _viewpoint(row)
+            earlier = known.setdefault(file, viewpoint)
+            if earlier != viewpoint and angle_between(earlier, viewpoint) > 1e-6:
+                raise ValueError(f"{row['file']} has another viewpoint elsewhere.")
 
 
-def _header_and_lines(table: Path) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
-    """Find the header beneath any title; it tells which separator the file uses."""
+@contextmanager
+def _located(table: Path, line: int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{table}, line {line}: {error}") from None
+
+
+def _lines_from_header(table: Path) -> Lines:
+    """Yield numbered lines of cells. The header tells which separator is in use."""
+    # With so small a sample, odd file names cannot sway the choice of encoding.
     text = charset_normalizer.from_path(
-        table, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10
+        table, steps=1, chunk_size=4, cp_isolation=["utf_8", "utf_16", "cp1252"]
     ).best()
-    for separator in ",;\t|":
-        lines = _split(str(text), separator)
-        for _, cells in lines:
-            if {"file", "azimuth"} <= _find_columns(cells).keys():
-                return cells, lines
+    try:
+        for separator in ",;\t|":
+            lines = _split(str(text), separator)
+            for line, cells in lines:
+                if {"file", "azimuth"} <= set(map(_column_name, cells)):
+                    yield line, cells
+                    yield from lines
+                    return
+    except csv.Error as error:
+        raise ValueError(f"{table} is not CSV, or has an open quote: {error}") from None
     raise ValueError(
         f"{table} must be CSV in UTF-8 with the headings file, azimuth and, unless it "
         "is 0 throughout, elevation. Angles are in degrees."
     )
 
 
-def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _split(text: str, separator: str) -> Lines:
     stream = io.StringIO(text, newline=None)
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
     for cells in reader:
         yield reader.line_num, [cell.strip() for cell in cells]
 
 
+def _column_name(heading: str) -> str | None:
+    match = _HEADING.fullmatch(heading)
+    return match.lastgroup if match else None
+
+
 def _find_columns(header: list[str]) -> dict[str, int]:
-    matches = [_HEADING.fullmatch(cell) for cell in header]
-    return {str(match.lastgroup): i for i, match in enumerate(matches) if match}
+    names = [_column_name(heading) for heading in header]
+    for name in _COLUMNS:
+        if names.count(name) > 1:
+            raise ValueError(f"there are two {name} columns; remove or rename one.")
+    others = [heading for heading in header if heading and not _column_name(heading)]
+    if others and "elevation" not in names:
+        raise ValueError(
+            f"there is no elevation column, but there is {others[0]!r}. Rename it if "
+            "it is the elevation in degrees, or else add an elevation column."
+        )
+    return {name: names.index(name) for name in _COLUMNS if name in names}
 
 
-def _viewpoint(row: dict[str, str]) -> tuple[float, float]:
+def _viewpoint(row: dict[str, str]) -> Viewpoint:
     azimuth, elevation = _angle(row, "azimuth"), _angle(row, "elevation")
     if abs(elevation) > 90:
         raise ValueError(f"the elevation {elevation:g} is outside -90 to 90 degrees.")
@@ -140,12 +177,9 @@ def _viewpoint(row: dict[str, str]) -> tuple[float, float]:
 
 def _angle(row: dict[str, str], column: str) -> float:
     cell = row.get(column, "0")
-    if not (match := _parse_angle(cell)):
-        raise ValueError(f"the {column} {cell!r} is not a number of degrees.")
-    return float(match[1])
-
-
-def _parse_angle(cell: str) -> re.Match[str] | None:
     # No angle reaches a thousand, so a comma can only be a decimal mark.
     plain = cell.lower().replace(",", ".").replace("\N{MINUS SIGN}", "-")
-    return _ANGLE.fullmatch(plain)
+    match = _ANGLE.fullmatch(plain)
+    if not (match and math.isfinite(float(match[1]))):
+        raise ValueError(f"the {column} {cell!r} is not a number of degrees.")
+    return float(match[1])

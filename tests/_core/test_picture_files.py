@@ -1,0 +1,225 @@
+import numpy as np
+import pytest
+import tifffile
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+
+from skviews._core.picture_files import read_image, read_image_and_size
+
+rng = np.random.default_rng(0)
+PALETTE = rng.integers(256, size=(16, 3), dtype=np.uint8)
+INDICES = rng.integers(16, size=(24, 40), dtype=np.uint8)
+COLOUR = PALETTE[INDICES]
+GREY = COLOUR[..., 0]
+IS_SHOWN = INDICES != 3
+ALPHA = IS_SHOWN * np.uint8(255)
+
+# How a camera stores an upright picture under each EXIF orientation.
+STORED = {
+    1: lambda upright: upright,
+    2: np.fliplr,
+    3: lambda upright: np.rot90(upright, 2),
+    4: np.flipud,
+    5: lambda upright: upright.swapaxes(0, 1),
+    6: np.rot90,
+    7: lambda upright: np.rot90(upright, 2).swapaxes(0, 1),
+    8: lambda upright: np.rot90(upright, -1),
+}
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(image, name, **options):
+        if isinstance(image, np.ndarray):
+            image = Image.fromarray(image)
+        image.save(tmp_path / name, **options)
+        return tmp_path / name
+
+    return save
+
+
+def with_palette(palette):
+    image = Image.fromarray(INDICES)
+    image.putpalette(palette.tobytes())
+    return image
+
+
+def exif(orientation):
+    tags = Image.Exif()
+    tags[0x0112] = orientation
+    return tags
+
+
+def ramps(height, width):
+    y, x = np.indices((height, width)) + 0.5
+    channels = [x / width, y / height, 1 - x / width]
+    return np.rint(np.dstack(channels) * 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize("pixels", [GREY, COLOUR], ids=["grey", "colour"])
+@pytest.mark.parametrize("suffix", ["png", "PNG", "tif", "webp", "bmp", "gif", "ppm"])
+def test_lossless_formats(save, pixels, suffix):
+    picture = read_image(save(pixels, f"é a.{suffix}", lossless=True))
+    assert_array_equal(picture, pixels, strict=True)
+    assert picture.flags.writeable
+
+
+@pytest.mark.parametrize(
+    ("image", "name", "expected"),
+    [
+        (GREY * np.uint16(257), "16-bit.png", GREY),
+        (GREY * np.uint16(257), "16-bit.tif", GREY),
+        (GREY * np.uint16(257), "16-bit.pgm", GREY),
+        ((GREY * np.uint16(257)).astype(">u2"), "big-endian.tif", GREY),
+        (GREY // 255 * np.uint16(257) + 257, "dark.png", GREY // 255 + 1),
+        (GREY / np.float32(255), "float.tif", GREY),
+        (GREY.astype(np.int32), "int.tif", GREY),
+        (IS_SHOWN, "1-bit.png", ALPHA),
+        (IS_SHOWN, "1-bit.tif", ALPHA),
+        (with_palette(PALETTE), "palette.png", COLOUR),
+        (with_palette(PALETTE[:, [0, 0, 0]]), "grey-palette.png", GREY),
+        (Image.fromarray(COLOUR).convert("CMYK"), "cmyk.tif", COLOUR),
+        (Image.fromarray(COLOUR).convert("RGBA"), "opaque.png", COLOUR),
+        (Image.fromarray(GREY).convert("LA"), "opaque-grey.png", GREY),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_pixel_modes(save, image, name, expected):
+    assert_array_equal(read_image(save(image, name)), expected, strict=True)
+
+
+def test_cmyk_jpeg_is_not_inverted(save):
+    path = save(Image.fromarray(COLOUR).convert("CMYK"), "print.jpg", quality=100)
+    assert_allclose(read_image(path), COLOUR.astype(int), atol=3)
+
+
+@pytest.mark.parametrize(
+    ("image", "name", "key", "paint"),
+    [
+        (np.dstack([COLOUR, ALPHA]), "rgba.png", None, COLOUR),
+        (np.dstack([COLOUR, ALPHA]), "rgba.tif", None, COLOUR),
+        (np.dstack([COLOUR, ALPHA]), "rgba.webp", None, COLOUR),
+        (np.dstack([GREY, ALPHA]), "la.png", None, GREY),
+        (with_palette(PALETTE), "palette.png", 3, COLOUR),
+        (with_palette(PALETTE), "palette.gif", 3, COLOUR),
+        (COLOUR, "key.png", tuple(PALETTE[3].tolist()), COLOUR),
+        (GREY, "grey-key.png", int(PALETTE[3, 0]), GREY),
+        (GREY * np.uint16(257), "16-bit-key.png", int(PALETTE[3, 0]) * 257, GREY),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_transparency_is_kept_and_hidden_colour_dropped(save, image, name, key, paint):
+    options = {"lossless": True} if key is None else {"transparency": key}
+    expected = np.zeros((*GREY.shape, 4), np.uint8)
+    expected[IS_SHOWN, :3] = np.atleast_3d(paint)[IS_SHOWN]
+    expected[IS_SHOWN, 3] = 255
+    assert_array_equal(read_image(save(image, name, **options)), expected, strict=True)
+
+
+def test_hidden_colour_does_not_bleed_into_a_reduced_picture(save):
+    repainted = np.where(IS_SHOWN[..., None], COLOUR, 255 - COLOUR)
+    first = save(np.dstack([COLOUR, ALPHA]), "first.png")
+    second = save(np.dstack([repainted, ALPHA]), "second.png")
+    assert_array_equal(read_image(first, max_side=9), read_image(second, max_side=9))
+
+
+@pytest.mark.parametrize("orientation", STORED)
+@pytest.mark.parametrize("suffix", ["png", "tif", "webp", "jpg"])
+@pytest.mark.parametrize("pixels", [GREY, COLOUR], ids=["grey", "colour"])
+def test_exif_orientation(save, pixels, orientation, suffix):
+    options = {"quality": 100, "subsampling": 0} if suffix == "jpg" else {}
+    stored = STORED[orientation](pixels)
+    path = save(stored, f"a.{suffix}", exif=exif(orientation), lossless=True, **options)
+    picture, size = read_image_and_size(path)
+    assert size == (24, 40)
+    assert_allclose(picture, pixels.astype(int), atol=4 if suffix == "jpg" else 0)
+
+
+def test_damaged_exif_does_not_stop_a_sound_photo(save):
+    broken = save(COLOUR, "broken.jpg", exif=exif(1).tobytes()[:-9])
+    assert_array_equal(read_image(broken), read_image(save(COLOUR, "clean.jpg")))
+
+
+def test_phone_photo_is_reduced_upright(save):
+    stored = Image.fromarray(np.rot90(ramps(1024, 768))).resize((4032, 3024))
+    picture, size = read_image_and_size(save(stored, "IMG.JPG", exif=exif(6)))
+    assert size == (4032, 3024)
+    assert_allclose(picture, ramps(1024, 768).astype(int), atol=5)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_reduction_keeps_the_whole_frame(save, seed):
+    rng = np.random.default_rng(seed)
+    height, width = rng.integers(100, 400, size=2).tolist()
+    max_side = rng.integers(20, 450)
+    path = save(ramps(height, width), rng.choice(["a.png", "a.jpg"]), quality=98)
+    picture, size = read_image_and_size(path, max_side=max_side)
+    scale = min(1, max_side / max(height, width))
+    assert size == (height, width)
+    assert_allclose(picture.shape[:2], np.multiply(size, scale), atol=0.5)
+    assert np.abs(picture - ramps(*picture.shape[:2]).astype(int)).mean() < 2
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "tif", "webp", "bmp", "gif"])
+@pytest.mark.parametrize("kept", [0, 0.02, 0.6])
+def test_truncated_file_is_named(save, suffix, kept):
+    path = save(COLOUR, f"cut.{suffix}")
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept)])
+    with pytest.raises(ValueError, match=f"cut.{suffix}"):
+        read_image(path)
+
+
+def test_no_changed_byte_of_a_png_is_misread(save):
+    path = save(COLOUR[:6, :6], "changed.png")
+    clean = path.read_bytes()
+    for place in range(len(clean) - 12):  # The last chunk only marks the end.
+        path.write_bytes(clean[:place] + bytes([clean[place] ^ 4]) + clean[place + 1 :])
+        with pytest.raises(ValueError, match=r"changed\.png"):
+            read_image(path)
+
+
+@pytest.mark.parametrize("side", [11_000, 20_000])
+def test_pixel_limit_is_checked_before_decoding(tmp_path, side):
+    path = tmp_path / "huge.pgm"
+    path.write_text(f"P5 {side} {side} 255\n")
+    with pytest.raises(ValueError, match=r"huge\.pgm.*120,000,000 pixels"):
+        read_image(path)
+
+
+def test_16_bit_colour_tiff(tmp_path):
+    tifffile.imwrite(tmp_path / "scan.tif", COLOUR * np.uint16(257), photometric="rgb")
+    assert_array_equal(read_image(tmp_path / "scan.tif"), COLOUR, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "layout"),
+    [
+        (np.moveaxis(COLOUR, 2, 0), {"photometric": "rgb", "planarconfig": "separate"}),
+        (GREY, {"photometric": "miniswhite"}),
+    ],
+)
+def test_odd_16_bit_tiff_is_refused_and_not_misread(tmp_path, pixels, layout):
+    tifffile.imwrite(tmp_path / "scan.tif", pixels * np.uint16(257), **layout)
+    with pytest.raises(ValueError, match=r"scan\.tif: a 16-bit TIFF must"):
+        read_image(tmp_path / "scan.tif")
+
+
+def test_floats_of_unknown_scale_are_refused(save):
+    with pytest.raises(ValueError, match=r"depth\.tif.*floats in 0\.\.1"):
+        read_image(save(GREY * np.float32(10), "depth.tif"))
+
+
+def test_other_formats_are_refused_whatever_their_suffix(save):
+    with pytest.raises(ValueError, match=r"drawing\.png.*not PNG, JPEG"):
+        read_image(save(COLOUR, "drawing.png", format="PCX"))
+
+
+def test_missing_file(tmp_path):
+    with pytest.raises(FileNotFoundError, match="absent"):
+        read_image(tmp_path / "absent.png")
+
+
+@pytest.mark.parametrize("max_side", [0, 1.5, "big"])
+def test_bad_max_side(save, max_side):
+    with pytest.raises(ValueError, match="max_side"):
+        read_image(save(GREY, "a.png"), max_side=max_side)
