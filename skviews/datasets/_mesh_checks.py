@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from trimesh import Trimesh
 
 Meshes = Mapping[Any, Trimesh] | Sequence[Trimesh] | Trimesh
@@ -46,10 +47,12 @@ def check_mesh(mesh: Trimesh, subject: str) -> None:
         raise ValueError(f"{subject} has vertices that are NaN or infinite.")
     # Nearly every mesh passes on its first faces, which spares a pass over all.
     if not any(face_normals(vertices, some).any() for some in (faces[:99], faces)):
-        raise ValueError(f"{subject} has no surface: all its triangles are flat lines.")
+        raise ValueError(
+            f"{subject} has no surface: none of its triangles has an area."
+        )
 
 
-def face_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+def face_normals(vertices: NDArray, faces: NDArray) -> NDArray:
     """Give each face's normal, whose length is twice the face's area."""
     a, b, c = vertices.take(faces.T, axis=0)
     return np.cross(b - a, c - a)

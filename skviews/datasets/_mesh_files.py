@@ -5,13 +5,15 @@ import io
 import os
 import re
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 import trimesh
+from numpy.typing import NDArray
 from sklearn.utils._param_validation import StrOptions, validate_params
 from trimesh.resolvers import FilePathResolver
 from trimesh.visual import TextureVisuals
-from trimesh.visual.material import MultiMaterial, SimpleMaterial
+from trimesh.visual.material import Material, MultiMaterial, SimpleMaterial
 
 from skviews.datasets._mesh_checks import check_mesh
 
@@ -123,17 +125,21 @@ def _join_parts(parts: list[trimesh.Trimesh]) -> trimesh.Trimesh:
     if len(parts) == 1:
         return parts[0]
     if not any(isinstance(part.visual, TextureVisuals) for part in parts):
-        return trimesh.util.concatenate(parts)
-    materials, uvs = [], []
-    for part in parts:
-        material, uv = (getattr(part.visual, name, None) for name in ("material", "uv"))
-        materials.append(material or SimpleMaterial(diffuse=part.visual.main_color))
-        uvs.append(np.zeros((len(part.vertices), 2)) if uv is None else uv)
+        return cast(trimesh.Trimesh, trimesh.util.concatenate(parts))
+    materials, uvs = zip(*map(_material_and_uv, parts), strict=True)
     owners = np.repeat(range(len(parts)), [len(part.faces) for part in parts])
     visual = TextureVisuals(
-        np.vstack(uvs), MultiMaterial(materials), face_materials=owners
+        np.vstack(uvs), MultiMaterial(list(materials)), face_materials=owners
     )
     vertices, faces = trimesh.util.append_faces(
         [part.vertices for part in parts], [part.faces for part in parts]
     )
     return trimesh.Trimesh(vertices, faces, visual=visual, process=False)
+
+
+def _material_and_uv(part: trimesh.Trimesh) -> tuple[Material, NDArray]:
+    visual: Any = part.visual
+    no_uv = np.zeros((len(part.vertices), 2))
+    if isinstance(visual, TextureVisuals):
+        return visual.material, no_uv if visual.uv is None else visual.uv
+    return SimpleMaterial(diffuse=visual.main_color), no_uv

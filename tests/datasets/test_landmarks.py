@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import trimesh
+from scipy.ndimage import maximum_filter
 from scipy.spatial.distance import pdist
 from trimesh.creation import box, icosphere
 
@@ -59,7 +60,8 @@ def test_visible_landmarks_lie_on_the_part_that_the_picture_shows():
     own_channel = np.where(triangulate(data)[:, 0] < 0, 0, 2)
     view, point = np.nonzero(np.isfinite(data.landmarks[..., 0]))
     x, y = np.rint(data.landmarks[view, point]).astype(int).T
-    assert (data.images[view, y, x, own_channel[point]] > 0).mean() > 0.99
+    within_a_pixel = maximum_filter(data.images, size=3, axes=(1, 2))
+    assert within_a_pixel[view, y, x, own_channel[point]].all()
 
 
 def test_separate_calls_follow_the_same_points():

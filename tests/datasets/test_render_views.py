@@ -86,7 +86,8 @@ def test_the_default_look(render, chairs):
 
 
 def test_roll_is_counter_clockwise(render, chairs):
-    upright, rolled = render(chairs["dining_001"], [[30, 20]] * 2, roll=[0, 90]).images
+    chair, views = chairs["dining_001"], [[30, 20]] * 2
+    upright, rolled = render(chair, views, roll=[0, 90], light=(0, 0)).images
     assert abs(np.rot90(upright) - rolled.astype(int)).mean() < 0.1
 
 

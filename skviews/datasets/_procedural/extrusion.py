@@ -1,6 +1,7 @@
 """Flat outlines with holes, and the sheets that are cut from them."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pythoncdt as cdt
@@ -36,7 +37,7 @@ def extrude(
 
 
 def _triangulate(points: NDArray, edges: NDArray) -> NDArray:
-    mesh = cdt.Triangulation(
+    mesh: Any = cdt.Triangulation(
         cdt.VertexInsertionOrder.AS_PROVIDED,
         cdt.IntersectingConstraintEdges.NOT_ALLOWED,
         0.0,

@@ -23,6 +23,8 @@ def mark_hidden(
         cx, cy = corners[0, c] - corners[0, a], corners[1, c] - corners[1, a]
         to_b, to_c = corners[2, b] - corners[2, a], corners[2, c] - corners[2, a]
         area = bx * cy - cx * by
+        if area == 0:
+            continue
         beside = ranks[a], ranks[b], ranks[c]
         for point in range(min(beside), max(beside)):
             x, y = points[0, point] - corners[0, a], points[1, point] - corners[1, a]

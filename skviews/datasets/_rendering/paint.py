@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from trimesh import Trimesh
 from trimesh.visual import ColorVisuals, TextureVisuals
-from trimesh.visual.material import Material
+from trimesh.visual.material import PBRMaterial, SimpleMaterial
 
 from skviews.datasets._rendering.studio import GREY
 from skviews.datasets._rendering.surface import Surface
@@ -52,9 +52,9 @@ def _material_colours(
     return surface, colours
 
 
-def _texture(material: Material) -> NDArray:
+def _texture(material: PBRMaterial | SimpleMaterial) -> NDArray:
     """Give a material's RGB texture, or its colour as a texture of one pixel."""
-    simple = material.to_simple() if hasattr(material, "to_simple") else material
+    simple = material.to_simple() if isinstance(material, PBRMaterial) else material
     if simple.image is None:
         return np.reshape(simple.main_color[:3], (1, 1, 3))
     return np.asarray(simple.image.convert("RGB"))

@@ -40,7 +40,7 @@ def draw_faces(
         per_x = DEPTH_RANGE * (to_b * (c[1] - a[1]) - to_c * (b[1] - a[1])) / area
         per_y = DEPTH_RANGE * (to_c * (b[0] - a[0]) - to_b * (c[0] - a[0])) / area
         # A steeper face is too thin to cover two samples of a row.
-        step, level = int(min(max(per_x, -NEAREST), NEAREST)), levels[face]
+        step, level = int(min(max(per_x, -NEAREST), NEAREST)), np.int32(levels[face])
         for y in range(first, last):
             shift = SHIFTS[y % ROWS]
             start, stop = row_span(
