@@ -5,6 +5,7 @@ from . import model_selection as model_selection
 from . import plotting as plotting
 from .classifiers import OneVsRestSVC as OneVsRestSVC
 from .classifiers import ThresholdVoteClassifier as ThresholdVoteClassifier
+from .features import ObjectCropper as ObjectCropper
 from .features import OrientedFilterFeatures as OrientedFilterFeatures
 from .lcv import LCVTemplateClassifier as LCVTemplateClassifier
 

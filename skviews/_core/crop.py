@@ -1,17 +1,20 @@
 """The object alone, centred and scaled, whatever its place, size and ground."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skviews._core.figure import figure_mask
+from skviews._core.figure import cut_out, resize_mask
 from skviews._core.ground import Background
-from skviews._core.pictures import to_uint8
 from skviews._core.resampling import resample
+from skviews._core.sources import Picture
 
 DEFAULT_SIZE = 96
 DEFAULT_MARGIN = 0.02
+#: Pixels with less than this share of full coverage do not count for the scale.
+FAINT = 0.2
 
 
 @dataclass(frozen=True)
@@ -44,14 +47,70 @@ def crop_object(
     background: Background = "auto",
     mask: NDArray | None = None,
 ) -> Crop:
-    """Cut the object out of one ``(h, w, c)`` picture."""
-    mask = figure_mask(picture, background) if mask is None else mask > 0
-    y, x = np.nonzero(mask if mask.any() else ~mask)
-    centre = x.mean(), y.mean()
-    radius = np.hypot(x - centre[0], y - centre[1]).max() + 0.5
-    scale = size * (0.5 - margin) / radius
-    paint = np.moveaxis(to_uint8(picture)[..., :3], -1, 0) * mask
-    layers = np.ascontiguousarray([*paint, 255 * mask], dtype=np.float32)
-    origin = np.subtract(centre, (size - 1) / 2 / scale)
-    planes = np.rint(resample(layers, origin, 1 / scale, (size, size))).astype(np.uint8)
-    return Crop(np.moveaxis(planes[:-1], 0, -1).copy(), planes[-1], centre, scale)
+    """Cut the object out of one ``(h, w, c)`` picture, centred and scaled.
+
+    Its centroid goes to the middle, and its farthest point `margin` times `size` inside
+    the inscribed circle. Neither depends on roll, and the crop can be rolled without
+    clipping. A `mask` of the picture's size takes the place of segmentation.
+    """
+    cutout = cut_out(picture, background, mask)
+    centre, radius = _enclosing_circle(cutout.coverage)
+    step = radius / (size * (0.5 - margin))
+    x, y = centre - step * (size - 1) / 2
+
+    def sample(planes: NDArray) -> NDArray:
+        return np.rint(resample(planes, (x, y), step, (size, size))).astype(np.uint8)
+
+    image = np.empty((size, size, min(picture.shape[2], 3)), np.uint8)
+    image[:] = sample(cutout.paint).transpose(1, 2, 0)
+    coverage = sample(255 * cutout.coverage[None])[0]
+    column, row = (centre + 0.5) * cutout.factor - 0.5 + (cutout.left, cutout.top)
+    return Crop(
+        image, coverage, (float(column), float(row)), 1 / (step * cutout.factor)
+    )
+
+
+def crop_picture(
+    picture: Picture, mask: ArrayLike | None = None, **options: Any
+) -> Crop:
+    """Do `crop_object` for a user's picture and mask.
+
+    The mask is checked. It and the transform are in the picture's own pixels, even if
+    its file was reduced on reading.
+    """
+    height, width = picture.pixels.shape[:2]
+    if mask is not None:
+        mask = resize_mask(_check_mask(mask, picture), (height, width))
+    crop = crop_object(picture.pixels, mask=mask, **options)
+    zoom_x, zoom_y = picture.shape[1] / width, picture.shape[0] / height
+    x, y = crop.centre
+    centre = (x + 0.5) * zoom_x - 0.5, (y + 0.5) * zoom_y - 0.5
+    zoom = max(picture.shape) / max(height, width)
+    return replace(crop, centre=centre, scale=crop.scale / zoom)
+
+
+def _check_mask(mask: ArrayLike, picture: Picture) -> NDArray:
+    mask = np.asarray(mask)
+    if mask.shape not in (picture.shape, (*picture.shape, 1)):
+        raise ValueError(
+            f"The mask of {picture.name} has the shape {mask.shape}, but the picture "
+            f"has {picture.shape}."
+        )
+    if mask.dtype.kind not in "biuf" or not 0 <= mask.min() <= mask.max() < np.inf:
+        raise ValueError(
+            f"The mask of {picture.name} must be boolean, or finite and not negative."
+        )
+    return mask.reshape(picture.shape)
+
+
+def _enclosing_circle(coverage: NDArray) -> tuple[NDArray, float]:
+    """Give the centroid (x, y) and the object's reach from it; the frame's if empty."""
+    if not coverage.any():
+        coverage = np.ones_like(coverage)
+    by_column, by_row = coverage.sum(axis=0), coverage.sum(axis=1)
+    x, y = (np.arange(len(sums), dtype=np.float32) for sums in (by_column, by_row))
+    centre = np.array([x @ by_column, y @ by_row]) / by_row.sum()
+    distances = np.sqrt(np.square(x - centre[0]) + np.square(y - centre[1])[:, None])
+    # An edge pixel reaches as far as it is covered, so the radius moves smoothly.
+    reach = (distances + coverage) * (coverage >= FAINT * coverage.max())
+    return centre.astype(np.float64), float(reach.max())

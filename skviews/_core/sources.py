@@ -1,13 +1,34 @@
 """Pictures as users hand them over: a stack, a list of any sizes, or paths."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
 from os import PathLike, fspath
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
+from sklearn.utils import gen_batches
 
+from skviews._core.parallel import map_items
+from skviews._core.picture_files import read_image_and_size
 from skviews._core.pictures import check_pictures, check_pixels
+
+CHUNK_SIZE = 32
+
+Result = TypeVar("Result")
+
+
+class Picture(NamedTuple):
+    """One picture, as it was read."""
+
+    #: ``(h, w, c)``, reduced if it comes from a large file.
+    pixels: NDArray
+    #: The (h, w) that the user knows it by, and in which points and masks are given.
+    shape: tuple[int, ...]
+    #: Its path or place, for messages.
+    name: str
 
 
 class PictureList:
@@ -27,12 +48,17 @@ class PictureList:
         if isinstance(index, slice):
             start = index.indices(len(self))[0]
             return PictureList(self.items[index], self.first + start)
-        return _read_picture(self.items[index], self.name(index))
+        return self.read(index).pixels
 
-    def name(self, index: int) -> str:
-        """Say which picture this is, for a message."""
+    def read(self, index: int) -> Picture:
+        """Read and check one picture."""
         item = self.items[index]
-        return fspath(item) if _is_path(item) else f"X[{self.first + index}]"
+        if _is_path(item):
+            pixels, shape = read_image_and_size(item)
+            return Picture(np.atleast_3d(pixels), shape, fspath(item))
+        name = f"X[{self.first + index}]"
+        pixels = _check_picture(item, name)
+        return Picture(pixels, pixels.shape[:2], name)
 
 
 Pictures = NDArray | PictureList
@@ -49,12 +75,54 @@ def open_pictures(estimator: Any, X: Any, *, reset: bool) -> Pictures:
             f"X is the lone path {fspath(X)!r}. For one picture, pass [X]; for a "
             "folder, use skviews.datasets.load_images."
         )
+    if isinstance(X, PictureList):
+        X = X.items
     if not _holds_separate_pictures(X):
         return check_pictures(estimator, X, reset=reset, any_size=True)
     if reset:
         for name in ("n_features_in_", "feature_names_in_", "picture_shape_"):
             vars(estimator).pop(name, None)
     return PictureList(list(X))
+
+
+def map_pictures(
+    function: Callable[[Picture, Any], Result],
+    pictures: Pictures,
+    masks: Any = None,
+    *,
+    n_jobs: int | None = None,
+    progress: str | None = None,
+) -> Iterator[Result]:
+    """Yield ``function(picture, mask)`` for each picture; a missing mask is None.
+
+    Each worker reads its own chunk, one picture at a time.
+    """
+    check_one_each(masks, pictures, "masks")
+    masks = [None] * len(pictures) if masks is None else list(masks)
+    items = pictures.items if isinstance(pictures, PictureList) else list(pictures)
+    chunks = [
+        (PictureList(items[part], part.start), masks[part])
+        for part in gen_batches(len(items), CHUNK_SIZE)
+    ]
+    work = partial(_map_chunk, function)
+    if len(chunks) == 1:
+        return iter(work(chunks[0]))
+    results = map_items(work, chunks, n_jobs=n_jobs, progress=progress)
+    return chain.from_iterable(results)
+
+
+def check_one_each(extras: Any, pictures: Pictures, name: str) -> None:
+    """Refuse `extras`, such as masks, unless None or one for each picture."""
+    if extras is not None and len(extras) != len(pictures):
+        raise ValueError(
+            f"{name} has {len(extras)} entries for {len(pictures)} pictures; "
+            "it needs one for each."
+        )
+
+
+def _map_chunk(function: Callable, chunk: tuple[PictureList, list]) -> list:
+    pictures, masks = chunk
+    return [function(pictures.read(index), mask) for index, mask in enumerate(masks)]
 
 
 def _is_path(item: Any) -> bool:
@@ -69,11 +137,9 @@ def _holds_separate_pictures(X: Any) -> bool:
     return _is_path(first) or np.ndim(first) >= 2
 
 
-def _read_picture(item: Any, name: str) -> NDArray:
-    if _is_path(item):
-        from skviews._core.picture_files import read_image
-
-        item = read_image(item)
+def _check_picture(item: Any, name: str) -> NDArray:
+    if isinstance(item, Image.Image) and item.mode in ("P", "PA", "LA", "CMYK"):
+        item = item.convert("RGBA")
     picture = np.asarray(item)
     if picture.ndim == 2:
         picture = picture[..., None]

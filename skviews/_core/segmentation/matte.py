@@ -1,0 +1,46 @@
+"""From a rough figure to the share of each pixel that the object covers."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from skviews._core.segmentation.filters import dilate, halve
+from skviews._core.segmentation.planes import Window
+
+#: A separate piece that weighs less than this share of the heaviest is a speck.
+SPECK_SHARE = 0.015
+
+
+class Matte(NamedTuple):
+    """A window of a picture, parted into object and ground."""
+
+    window: Window
+    #: ``(h, w)`` in 0..1.
+    coverage: NDArray
+    #: The colour behind each pixel, as planes that broadcast to ``(c, h, w)``.
+    ground: NDArray
+
+
+def edge_coverage(distance: NDArray, full: NDArray, noise: float = 0.0) -> NDArray:
+    """Give the coverage of pixels whose `distance` from the ground would be `full`."""
+    return ((distance - noise) / np.maximum(full - noise, 0.5)).clip(0, 1)
+
+
+def drop_specks(weight: NDArray, n_halvings: int) -> NDArray:
+    """Mark what is no speck, in a plane that is zero on the ground.
+
+    Pieces are weighed on a grid halved `n_halvings` times, where those that are a cell
+    or two apart count as one: a thin leg that noise has broken stays with its chair.
+    """
+    coarse = weight[None]
+    for _ in range(n_halvings):
+        coarse = halve(coarse)
+    pieces, n_pieces = ndimage.label(dilate(coarse[0]) > 0)
+    if n_pieces <= 1:
+        return weight > 0
+    weights = np.bincount(pieces.ravel(), coarse.ravel())
+    kept = (weights >= SPECK_SHARE * weights.max())[pieces]
+    kept = kept.repeat(2**n_halvings, axis=0).repeat(2**n_halvings, axis=1)
+    return kept[: weight.shape[0], : weight.shape[1]] & (weight > 0)
