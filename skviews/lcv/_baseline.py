@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +12,22 @@ from skviews._core.viewpoints import camera_axes, to_directions, to_viewpoints
 
 #: The angle taken to lie between two views of unknown viewpoint, in degrees.
 ASSUMED_ANGLE = 35.0
-#: The elevations from which a turntable may have been seen, signed by its direction.
-TURNTABLE_ELEVATIONS = (0.0, 12.0, -12.0, 24.0, -24.0, 38.0, -38.0)
+#: The elevations from which a turntable may have been seen, each with its handicap.
+#: Rims, shadows and highlights that stand still speak falsely for a level camera.
+TURNTABLE_ELEVATIONS = {0: 0.06, 11: 0.03, 22: 0.0, 35: 0.02}
+#: Without viewpoints: the other ways that the lines may run, and their handicap.
+OTHER_DIRECTIONS, OTHER_HANDICAP = (30, -30, 60, -60, 90), 0.06
+
+
+class Guess(NamedTuple):
+    """A guess at how the camera moved."""
+
+    #: ``(2,)``: the angles, in radians, at which the camera moves in each view.
+    angles: NDArray
+    #: The depth to expect, against a round solid's.
+    bulge: float
+    #: How much better than the others this guess must match to be taken.
+    handicap: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,16 +55,35 @@ class Baseline:
         """Whether the viewpoints fix the epipolar lines, and the sign of depth."""
         return self.viewpoints is not None and not self.turntable
 
-    def epipolar_angles(self) -> NDArray:
-        """List ``(n, 2)`` guesses at the lines' angles in the views, likeliest first."""
+    def guess_angles(self) -> NDArray:
+        """Give the epipolar lines' angles in the views: known, or else horizontal."""
         if self.on_sphere:
-            return np.array([[self._angle_in(view) for view in self._views]])
-        slopes = math.tan(self.half_angle) * np.sin(np.radians(TURNTABLE_ELEVATIONS))
-        angles = np.arctan(slopes)[:, None] * (-1, 1)
+            return np.array([self._angle_in(view) for view in self._views])
+        return np.zeros(2)
+
+    def guesses(self) -> list[Guess]:
+        """List the camera's motions that the pictures must decide between."""
+        if self.on_sphere:
+            return [Guess(self.guess_angles(), 0.5, 0.0)]
+        guesses = [
+            Guess(self._tilted(way * elevation) + (way < 0) * math.pi, 1.0, handicap)
+            for elevation, handicap in TURNTABLE_ELEVATIONS.items()
+            for way in (1, -1)
+        ]
         if self.viewpoints is None:
-            turns = np.radians([0, 45, -45, 90])
-            return (turns[:, None, None] + angles).reshape(-1, 2)
-        return angles
+            guesses += [
+                Guess(
+                    self._tilted(elevation) + math.radians(direction), 0, OTHER_HANDICAP
+                )
+                for direction in OTHER_DIRECTIONS
+                for elevation in (0, 22, -22)
+            ]
+        return guesses
+
+    def _tilted(self, elevation: float) -> NDArray:
+        """Give the lines' angles for a turntable seen from this elevation."""
+        slope = math.tan(self.half_angle) * math.sin(math.radians(elevation))
+        return math.atan(slope) * np.array([-1, 1])
 
     def viewpoint(self, turn: float, tilt: float) -> NDArray:
         """Go `turn` radians from halfway towards the second view, then `tilt` up."""

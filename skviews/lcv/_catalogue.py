@@ -12,9 +12,10 @@ from skviews._core.pictures import is_tiny
 from skviews._core.viewpoints import to_directions
 from skviews.lcv._baseline import Baseline
 from skviews.lcv._cache import Cache
+from skviews.lcv._correspondence import correspond
 from skviews.lcv._cutout import Cutout, Picture
 from skviews.lcv._landmarks import check_pair, pair_fault
-from skviews.lcv._pair import ViewPair, correspond
+from skviews.lcv._pair import ViewPair
 from skviews.lcv._thumbnails import describe, thumbnail
 
 #: Views closer or further apart than this, in degrees, form no pair.

@@ -4,16 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from skviews.lcv._baseline import Baseline
+from skviews.lcv._cutout import Views
 from skviews.lcv._epipolar import Rectification
-from skviews.lcv._grid import Grid, Raster, to_xy
-from skviews.lcv._stereo import P, Views, find_rectification, halfway_grid, match_rows
-from skviews.lcv._triangulation import trace_outline, triangulate
-
-#: Cells between neighbouring landmarks inside the outline.
-P.update(spacing=3, smooth=0.8)
+from skviews.lcv._flow import Flow
+from skviews.lcv._grid import to_points
+from skviews.lcv._landmarks import shared
+from skviews.lcv._stereo import FINE_CELLS, find_flow
+from skviews.lcv._triangulation import inner_lattice, trace_outline, triangulate
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,66 +28,55 @@ class Correspondence:
         return self.vertices.nbytes + self.triangles.nbytes
 
 
-def find_correspondence(views: Views, baseline: Baseline) -> Correspondence:
+def correspond(
+    views: Views, baseline: Baseline, landmarks: NDArray | None
+) -> Correspondence:
+    """Relate two views, by their ``(2, k, 2)`` landmarks if they have any."""
+    if views[0] is views[1]:
+        return _pair_with_itself(views)
+    if landmarks is None:
+        return _find_landmarks(views, baseline)
+    points = to_points(landmarks[:, shared(landmarks)], views[0].picture.grid.shape)
+    return _extend_landmarks(views, baseline, points)
+
+
+def _find_landmarks(views: Views, baseline: Baseline) -> Correspondence:
     """Match the views densely, and place landmarks on the outline and within it."""
-    rectification = find_rectification(views, baseline)
-    rows = match_rows(views, rectification, baseline)
-    grid = rows.grid
-    field = ndimage.gaussian_filter(rows.planes, (0, P["smooth"], P["smooth"]))
-    inside = _silhouette(views, rectification, grid, field[0])
-    core = (
-        inside[1:-1, 1:-1]
-        & inside[:-2, 1:-1]
-        & inside[2:, 1:-1]
-        & inside[1:-1, :-2]
-        & inside[1:-1, 2:]
+    flow = find_flow(views, baseline)
+    inside, grid = flow.silhouette(), flow.grid
+    halfway, triangles = triangulate(
+        inner_lattice(inside, grid), trace_outline(inside, grid)
     )
-    s = P["spacing"]
-    points = grid.points()[1:-1:s, 1:-1:s][core[::s, ::s]]
-    halfway, triangles = triangulate(points, trace_outline(inside, grid))
-    return _assemble(
-        rectification, halfway, Raster(field, grid).at(halfway)[0], triangles
-    )
+    return _nearest_first(flow.rectification, flow.places(halfway), triangles)
 
 
-def extend_landmarks(
+def _extend_landmarks(
     views: Views, baseline: Baseline, landmarks: NDArray
 ) -> Correspondence:
     """Triangulate given ``(2, k)`` landmarks, which become the first k vertices.
 
     They seldom reach the outline, so vertices there take an interpolated disparity.
     """
-    rectification = Rectification.from_landmarks(
-        landmarks, baseline.epipolar_angles()[0]
-    )
+    rectification = Rectification.from_landmarks(landmarks, baseline.guess_angles())
     points, known = rectification.to_halfway(landmarks)
-    grid = halfway_grid(views, rectification, P["rows"])
-    field = _interpolate(points, known, grid.points())
-    inside = _silhouette(views, rectification, grid, field)
-    halfway, triangles = triangulate(points, trace_outline(inside, grid))
-    disparity = np.append(known, _interpolate(points, known, halfway[len(points) :]))
-    return _assemble(rectification, halfway, disparity, triangles)
-
-
-def self_correspondence(views: Views) -> Correspondence:
-    """Pair a lone view with itself, which makes an affine template."""
-    rectification = Rectification(np.ones(2, complex), np.full(2, views[0].centre))
-    grid = halfway_grid(views, rectification, P["rows"])
-    inside = _silhouette(views, rectification, grid, 0.0)
-    halfway, triangles = triangulate(np.empty(0, complex), trace_outline(inside, grid))
-    return _assemble(rectification, halfway, np.zeros(len(halfway)), triangles)
-
-
-def _silhouette(
-    views: Views, rectification: Rectification, grid: Grid, disparity: NDArray | float
-) -> NDArray:
-    """Mark the halfway cells at which either view shows the object."""
-    places = rectification.to_views(grid.points(), disparity)
-    first, second = (
-        view.at(points, 1.5 * abs(axis) * grid.step)[-1]
-        for view, points, axis in zip(views, places, rectification.axes, strict=True)
+    grid = rectification.grid(views, FINE_CELLS)
+    flow = Flow.of(
+        views, rectification, grid, _interpolate(points, known, grid.points())
     )
-    return first + second > 0.02
+    halfway, triangles = triangulate(points, trace_outline(flow.silhouette(), grid))
+    disparity = np.append(known, _interpolate(points, known, halfway[len(points) :]))
+    return _nearest_first(
+        rectification, rectification.to_views(halfway, disparity), triangles
+    )
+
+
+def _pair_with_itself(views: Views) -> Correspondence:
+    """Outline a lone view, which makes an affine template."""
+    rectification = Rectification(np.ones(2, complex), np.full(2, views[0].centre))
+    grid = rectification.grid(views, FINE_CELLS)
+    outline = trace_outline(Flow.of(views, rectification, grid, 0.0).silhouette(), grid)
+    halfway, triangles = triangulate(np.empty(0, complex), outline)
+    return Correspondence(rectification, rectification.to_views(halfway), triangles)
 
 
 def _interpolate(points: NDArray, values: NDArray, places: NDArray) -> NDArray:
@@ -98,17 +86,16 @@ def _interpolate(points: NDArray, values: NDArray, places: NDArray) -> NDArray:
         return np.stack([np.ones(z.shape), z.real, z.imag], axis=-1)
 
     plane = np.linalg.lstsq(design(points), values)[0]
-    weights = (np.square(to_xy(places[..., None] - points)).sum(axis=-1) + 1e-6) ** -2
+    gaps = places[..., None] - points
+    weights = 1 / np.square(gaps.real**2 + gaps.imag**2 + 1e-6)
     rest = weights @ (values - design(points) @ plane) / weights.sum(axis=-1)
     return design(places) @ plane + rest
 
 
-def _assemble(
-    rectification: Rectification,
-    halfway: NDArray,
-    disparity: NDArray,
-    triangles: NDArray,
+def _nearest_first(
+    rectification: Rectification, vertices: NDArray, triangles: NDArray
 ) -> Correspondence:
-    nearest_first = disparity.real[triangles].sum(axis=1).argsort(kind="stable")
-    vertices = rectification.to_views(halfway, disparity)
-    return Correspondence(rectification, vertices, triangles[nearest_first])
+    """Sort the triangles by depth; the nearer a point, the lower its disparity."""
+    disparity = rectification.to_halfway(vertices)[1].real
+    order = disparity[triangles].sum(axis=1).argsort(kind="stable")
+    return Correspondence(rectification, vertices, triangles[order])

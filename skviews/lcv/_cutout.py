@@ -92,15 +92,9 @@ class Cutout:
             self._levels[k] = level
         return self._levels[k]
 
-    def at(self, points: NDArray, spacing: float) -> NDArray:
-        """Sample the level that suits `points` about `spacing` pixels apart."""
-        return self.level(max(0, int(math.log2(1.3 * spacing)))).at(points)
-
-    def contrast_at(self, points: NDArray, spacing: float) -> NDArray:
-        """Sample like `at`, but give the colour as its difference from the ground."""
-        planes = self.at(points, spacing)
-        planes[:-1] -= np.multiply.outer(self.ground, planes[-1])
-        return planes
+    def level_for(self, spacing: float) -> Raster:
+        """Give the level that suits samples about `spacing` pixels apart."""
+        return self.level(max(0, int(math.log2(1.3 * spacing))))
 
     @cached_property
     def rim(self) -> NDArray:
@@ -111,6 +105,9 @@ class Cutout:
         left = inside.argmax(axis=1)[rows]
         right = inside.shape[1] - 1 - inside[:, ::-1].argmax(axis=1)[rows]
         return level.grid.at(np.concatenate([left + 1j * rows, right + 1j * rows]))
+
+
+Views = tuple[Cutout, Cutout]
 
 
 def bounding_box(points: NDArray) -> tuple[complex, complex]:

@@ -13,10 +13,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews.lcv._cutout import Cutout
+from skviews.lcv._cutout import Views, bounding_box
+from skviews.lcv._grid import Grid
 
 #: The most by which one basis view may be larger than the other.
 MAX_ZOOM = 2.5
+#: The cells of ground around the object on a grid.
+MARGIN = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +30,7 @@ class Rectification:
     origins: NDArray
 
     @classmethod
-    def from_silhouettes(cls, views: tuple[Cutout, Cutout], angles: NDArray) -> Self:
+    def from_silhouettes(cls, views: Views, angles: NDArray) -> Self:
         """Align the outermost epipolar lines, at `angles`, that touch the object."""
         turns = np.exp(1j * angles)
         heights, origins = [], []
@@ -55,6 +58,23 @@ class Rectification:
         along = np.array([normal[1] - 1j * normal[0], 1j * normal[2] - normal[3]])
         zoom = (abs(along[0]) + 1e-9) / (abs(along[1]) + 1e-9)
         return cls(_zoomed(turns * np.exp(1j * np.angle(along)), zoom), origins)
+
+    def grid(self, views: Views, cells: int) -> Grid:
+        """Cover both rectified silhouettes and a margin, in `cells` on the longer side.
+
+        Its sides are multiples of eight cells, which the processor takes at once.
+        """
+        frames = zip(views, self.axes, self.origins, strict=True)
+        rims = [(view.rim - origin) / axis for view, axis, origin in frames]
+        middle, size = bounding_box(np.concatenate(rims))
+        step = float(max(size.real, size.imag)) / (cells - 2 * MARGIN)
+        height, width = (
+            8 * math.ceil((side / step + 2 * MARGIN) / 8 - 1e-9)
+            for side in (size.imag, size.real)
+        )
+        return Grid(
+            middle - step * complex(width - 1, height - 1) / 2, step, (height, width)
+        )
 
     def to_views(self, halfway: NDArray, disparity: NDArray | float = 0.0) -> NDArray:
         """Give the ``(2, ...)`` places in the views of points with this disparity."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -59,8 +60,8 @@ class Grid:
 
     def points(self) -> NDArray:
         """Give the centre of every cell."""
-        height, width = self.shape
-        return self.at(np.arange(width) + 1j * np.arange(height)[:, None])
+        rows, columns = (np.arange(side, dtype=np.float32) for side in self.shape)
+        return self.at(columns + 1j * rows[:, None])
 
     def at(self, cells: NDArray) -> NDArray:
         """Give the points at the fractional `cells`, column + i row."""
@@ -96,3 +97,17 @@ class Raster:
         flat = points.ravel()
         values = self.sample(flat.real.astype(np.float32), flat.imag.astype(np.float32))
         return values.reshape(len(values), *points.shape)
+
+
+def blur(planes: NDArray, sigma: float) -> NDArray:
+    """Smooth small float32 ``(..., h, w)`` planes by a Gaussian of `sigma` cells."""
+    height, width = planes.shape[-2:]
+    return _gaussian(height, sigma) @ planes @ _gaussian(width, sigma).T
+
+
+@lru_cache(maxsize=128)
+def _gaussian(size: int, sigma: float) -> NDArray:
+    """Give the filter as a matrix: on so few cells a product beats a convolution."""
+    distances = np.abs(np.subtract.outer(np.arange(size), np.arange(size))) / sigma
+    weights = np.exp(-0.5 * distances.clip(max=5) ** 2) * (distances < 4)
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)

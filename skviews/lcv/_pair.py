@@ -15,17 +15,11 @@ from skviews.lcv._coefficients import (
     to_complex,
     to_real,
 )
-from skviews.lcv._correspondence import (
-    Correspondence,
-    extend_landmarks,
-    find_correspondence,
-    self_correspondence,
-)
-from skviews.lcv._cutout import Cutout, Picture, grey_planes
+from skviews.lcv._correspondence import Correspondence, correspond
+from skviews.lcv._cutout import Cutout, Picture, Views, grey_planes
 from skviews.lcv._grid import Grid, to_pixels, to_points, to_xy
 from skviews.lcv._inputs import check_image, check_masks
 from skviews.lcv._landmarks import MIN_LANDMARKS, check_landmarks, check_pair, shared
-from skviews.lcv._stereo import Views
 from skviews.lcv._warp import trace_sources
 
 
@@ -289,15 +283,3 @@ def composite(planes: NDArray, ground: NDArray) -> NDArray:
 def drop_grey_axis(pictures: NDArray) -> NDArray:
     """Give grey ``(..., 1)`` pictures without their last axis."""
     return pictures[..., 0] if pictures.shape[-1] == 1 else pictures
-
-
-def correspond(
-    views: Views, baseline: Baseline, landmarks: NDArray | None
-) -> Correspondence:
-    """Relate two views, by their ``(2, k, 2)`` landmarks if they have any."""
-    if views[0] is views[1]:
-        return self_correspondence(views)
-    if landmarks is None:
-        return find_correspondence(views, baseline)
-    points = to_points(landmarks[:, shared(landmarks)], views[0].picture.grid.shape)
-    return extend_landmarks(views, baseline, points)

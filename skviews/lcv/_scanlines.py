@@ -10,22 +10,21 @@ from skviews._core.compiled import kernel
 
 
 @kernel
-def matching_costs(first: NDArray, second: NDArray, reach: int, cap: float) -> NDArray:
+def matching_costs(first: NDArray, second: NDArray, reach: int) -> NDArray:
     """Compare ``(features, half columns, rows)`` views, symmetrically about halfway.
 
     Entry (x, d, y) sets half column 2x + 2 reach - d of the first view against half
-    column 2x + d of the second. No feature adds more than `cap`.
+    column 2x + d of the second.
     """
     features, half_columns, rows = first.shape
-    columns, most = (half_columns - 2 * reach + 1) // 2, np.float32(cap)
+    columns = (half_columns - 2 * reach + 1) // 2
     costs = np.zeros((columns, 2 * reach + 1, rows), np.float32)
     for x in range(columns):
         for d in range(2 * reach + 1):
             left, right = np.uint64(2 * x + 2 * reach - d), np.uint64(2 * x + d)
             for f in range(features):
                 for y in range(rows):
-                    difference = abs(first[f, left, y] - second[f, right, y])
-                    costs[x, d, y] += difference if difference < most else most
+                    costs[x, d, y] += abs(first[f, left, y] - second[f, right, y])
     return costs
 
 

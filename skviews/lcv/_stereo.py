@@ -1,4 +1,8 @@
-"""Dense correspondence along epipolar lines, by semi-global matching."""
+"""Dense correspondence between two views, by semi-global matching along epipolar lines.
+
+Each stage warps the views by the flow so far and finds what remains, so that a steep or
+curved surface costs only as far as it departs from the last estimate.
+"""
 
 import math
 
@@ -6,85 +10,83 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews.lcv._baseline import Baseline
-from skviews.lcv._cutout import Cutout
+from skviews.lcv._cutout import Views
 from skviews.lcv._epipolar import Rectification
-from skviews.lcv._grid import Grid, Raster
+from skviews.lcv._flow import Flow
+from skviews.lcv._grid import Grid, blur
 from skviews.lcv._scanlines import add_path_costs, matching_costs
 
-Views = tuple[Cutout, Cutout]
-
-P = dict(
-    rows=64,
-    search=32,
-    wa=0.3,
-    wi=1.0,
-    wg=2.0,
-    cap=0.6,
-    h1=0.08,
-    h2=0.25,
-    v1=0.1,
-    v2=0.3,
-    vj=1.0,
-    reach=1.3,
-    flat=0.002,
-    wv=1.0,
-)
+#: Cells along the object's longer side in the two stages, and the second one's reach.
+COARSE_CELLS, FINE_CELLS, FINE_REACH = 32, 64, 6
+#: The weights of a cell's colour and of its slopes along and across the epipolar lines.
+COLOUR, ALONG, ACROSS = 0.5, 3.6, 1.8
+#: Slopes saturate here, so that faint texture counts beside a strong edge.
+STRONG_SLOPE = 0.17
+#: What a path pays to change its disparity by one, by two and by more. Along a row it
+#: cannot jump, so it passes every pixel of both views and can drop no thin part.
+ALONG_ROWS = np.array([0.13, 0.45, np.inf], np.float32)
+ACROSS_ROWS = np.array([0.056, 0.185, 1.8], np.float32)
+#: The weight of the rows above and below, and the blur of the result, in cells.
+SUPPORT, SMOOTHING = 0.4, 1.2
+#: The window of the last adjustment, in cells, and its stiffness along and across rows.
+WINDOW, STIFFNESS = 2.5, (0.001, 0.003)
 
 
-def halfway_grid(views: Views, rectification: Rectification, cells: int) -> Grid:
-    """Cover both rectified silhouettes, with `cells` cells along the longer side."""
-    rims = np.concatenate(
-        [
-            (view.rim - origin) / axis
-            for view, axis, origin in zip(
-                views, rectification.axes, rectification.origins, strict=True
-            )
-        ]
+def find_flow(views: Views, baseline: Baseline) -> Flow:
+    """Choose the epipolar lines that match best, match along them, and adjust."""
+    reach = math.ceil(
+        COARSE_CELLS * min(1.2 * math.sin(baseline.half_angle) + 0.04, 0.55)
     )
-    corner = complex(rims.real.min(), rims.imag.min())
-    size = complex(rims.real.max(), rims.imag.max()) - corner + (1 + 1j)
-    step = max(size.real, size.imag) / (cells - 6)
-    height, width = (
-        8 * math.ceil((side / step + 6) / 8 - 1e-9) for side in (size.imag, size.real)
-    )
-    middle = corner + (size - (1 + 1j)) / 2
-    return Grid(
-        middle - step * complex(width - 1, height - 1) / 2, step, (height, width)
-    )
-
-
-def find_rectification(views: Views, baseline: Baseline) -> Rectification:
-    """Choose, among the baseline's guesses, the epipolar lines that match best."""
-    guesses = [
-        Rectification.from_silhouettes(views, angles)
-        for angles in baseline.epipolar_angles()
-    ]
-    if len(guesses) == 1:
-        return guesses[0]
-    mismatch = []
-    for guess in guesses:
-        grid = halfway_grid(views, guess, P["search"])
-        costs = _costs(views, guess, grid, baseline)
-        rows = add_path_costs(
-            costs, np.float32([P["h1"], P["h2"], np.inf]), False, np.zeros_like(costs)
+    starts = []
+    for guess in baseline.guesses():
+        rectification = Rectification.from_silhouettes(views, guess.angles)
+        flow = Flow.of(
+            views, rectification, rectification.grid(views, COARSE_CELLS), 0.0
         )
-        mismatch.append(rows.sum() * grid.step**2)
-    return guesses[np.argmin(mismatch)]
+        flow = flow.bulged(guess.bulge * baseline.half_angle)
+        costs = _costs(flow, flow.grid, reach)
+        starts.append((_mismatch(flow, costs) + guess.handicap, flow, costs))
+    _, flow, costs = min(starts, key=lambda start: start[0])
+    flow = _follow_cheapest_paths(flow, flow.grid, costs)
+    grid = flow.rectification.grid(views, FINE_CELLS)
+    return _adjust(_follow_cheapest_paths(flow, grid, _costs(flow, grid, FINE_REACH)))
 
 
-def match_rows(
-    views: Views, rectification: Rectification, baseline: Baseline
-) -> Raster:
-    grid = halfway_grid(views, rectification, P["rows"])
-    costs = _costs(views, rectification, grid, baseline)
-    by_row = np.ascontiguousarray(costs.T)
-    support = _both_ways(by_row, np.float32([P["v1"], P["v2"], P["vj"]]))
-    costs += P["wv"] * support.T
-    costs += _both_ways(
-        costs, np.float32([P["h1"], P["h2"], np.inf]) * (1 + 2 * P["wv"])
+def _costs(flow: Flow, grid: Grid, reach: int) -> NDArray:
+    """Give the ``(columns, disparities, rows)`` costs of matching, in half cells."""
+    height, width = grid.shape
+    half_columns = np.arange(-reach - 1, 2 * width + reach, dtype=np.float32) / 2
+    rows = 1j * np.arange(height, dtype=np.float32)
+    warped = flow.warp(grid.step, grid.at(half_columns[:, None] + rows))
+    colour, channels = warped[:, :-1], warped.shape[1] - 1
+    colour *= 0.5 * math.sqrt(
+        channels * warped[:, -1].sum() / (np.square(colour).sum() + 1e-6)
     )
-    best = costs.argmin(axis=1).T - costs.shape[1] // 2
-    return Raster(np.ascontiguousarray(best[None] * grid.step / 2, np.float32), grid)
+    grey = colour.mean(axis=1)
+
+    features = np.zeros((2, channels + 2, len(half_columns) - 2, height), np.float32)
+    features[:, 0] = grey[:, 2:] - grey[:, :-2]
+    features[:, 1, :, 1:-1] = grey[:, 1:-1, 2:] - grey[:, 1:-1, :-2]
+    slopes = features[:, :2]
+    slopes /= np.sqrt(1 + np.square(slopes / STRONG_SLOPE))
+    slopes *= np.array([ALONG, ACROSS], np.float32)[:, None, None]
+    features[:, 2:] = colour[:, :, 1:-1] * (COLOUR / channels)
+    return matching_costs(features[0], features[1], reach)
+
+
+def _mismatch(flow: Flow, costs: NDArray) -> float:
+    """Give the cost of the rows' cheapest paths, for each unit of the object's area."""
+    rows = add_path_costs(costs, ALONG_ROWS / 6, False, np.zeros_like(costs))
+    first, second = flow.views
+    return float(rows.sum()) * flow.grid.step**2 / (6 * first.radius * second.radius)
+
+
+def _follow_cheapest_paths(flow: Flow, grid: Grid, costs: NDArray) -> Flow:
+    """Gather support from above and below, then take each row's cheapest path."""
+    costs = costs + SUPPORT * _both_ways(np.ascontiguousarray(costs.T), ACROSS_ROWS).T
+    costs += _both_ways(costs, ALONG_ROWS)
+    half_cells = costs.argmin(axis=1).T.astype(np.float32) - costs.shape[1] // 2
+    return flow.shifted(grid, blur(half_cells, SMOOTHING) * (grid.step / 2))
 
 
 def _both_ways(costs: NDArray, penalties: NDArray) -> NDArray:
@@ -94,38 +96,16 @@ def _both_ways(costs: NDArray, penalties: NDArray) -> NDArray:
     return total
 
 
-def _costs(
-    views: Views, rectification: Rectification, grid: Grid, baseline: Baseline
-) -> NDArray:
-    height, width = grid.shape
-    reach = math.ceil(
-        max(grid.shape) * min(P["reach"] * math.sin(baseline.half_angle) + 0.04, 0.55)
+def _adjust(flow: Flow) -> Flow:
+    """Take a Lucas-Kanade step, which may leave the lines, as perspective makes points do."""
+    first, second = flow.warp(flow.grid.step)[:, :-1].mean(axis=1)
+    dy, dx = np.gradient(first + second)
+    error = second - first
+    error -= blur(error, 2.0)  # Shading changes slowly.
+    xx, xy, yy, ex, ey = blur(
+        np.array([dx * dx, dx * dy, dy * dy, dx * error, dy * error]), WINDOW
     )
-    half_columns = np.arange(-reach - 1, 2 * width + reach) / 2
-    halfway = grid.at(half_columns[:, None] + 1j * np.arange(height))
-    features = []
-    for view, points, axis in zip(
-        views, rectification.to_views(halfway), rectification.axes, strict=True
-    ):
-        planes = view.contrast_at(points, abs(axis) * grid.step)
-        features.append(planes)
-    both = np.stack(features)
-    colour, cover = both[:, :-1], both[:, -1:]
-    scale = np.sqrt(cover.sum() / (np.square(colour).sum() + 1e-6)) * 0.5
-    slope = (colour[:, :, 2:] - colour[:, :, :-2]).mean(
-        axis=1, keepdims=True
-    ) * np.float32(P["wg"] * scale * math.sqrt(colour.shape[1]))
-    f = np.concatenate(
-        [
-            colour[:, :, 1:-1]
-            * np.float32(P["wi"] * scale / math.sqrt(colour.shape[1])),
-            slope,
-            P["wa"] * cover[:, :, 1:-1],
-        ],
-        axis=1,
-    )
-    costs = matching_costs(f[0], f[1], reach, P["cap"])
-    costs += (
-        P["flat"] / reach * np.abs(np.arange(-reach, reach + 1, dtype=np.float32))
-    )[:, None]
-    return costs
+    xx += STIFFNESS[0]
+    yy += STIFFNESS[1]
+    step = ((xy * ey - yy * ex) + 1j * (xy * ex - xx * ey)) / (xx * yy - xy * xy)
+    return flow.shifted(flow.grid, flow.grid.step * step)

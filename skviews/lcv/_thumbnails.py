@@ -20,7 +20,7 @@ def thumbnail(view: Cutout, *, grey: bool, rotation: complex = 1) -> NDArray:
     else:
         centre, size = bounding_box(view.rim / rotation)
         side = max(size.real, size.imag)
-        planes = view.at(rotation * (centre + side * LATTICE), side / SIDE)
+        planes = view.level_for(side / SIDE).at(rotation * (centre + side * LATTICE))
     return np.vstack([grey_planes(planes[:-1]), planes[-1]]) if grey else planes
 
 

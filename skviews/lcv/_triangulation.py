@@ -7,8 +7,16 @@ from skimage.measure import find_contours
 
 from skviews.lcv._grid import Grid, to_xy
 
-#: Cells between neighbouring vertices of the outline.
-OUTLINE_SPACING = 2
+#: Cells between neighbouring vertices of the outline, and inside it.
+OUTLINE_SPACING, INNER_SPACING = 2, 4
+
+
+def inner_lattice(inside: NDArray, grid: Grid) -> NDArray:
+    """Give evenly spaced points among the cells marked `inside`, clear of their edge."""
+    core = inside[1:-1, 1:-1] & inside[:-2, 1:-1] & inside[2:, 1:-1]
+    core &= inside[1:-1, :-2] & inside[1:-1, 2:]
+    rows, columns = np.nonzero(core[::INNER_SPACING, ::INNER_SPACING])
+    return grid.at(INNER_SPACING * (columns + 1j * rows) + (1 + 1j))
 
 
 def trace_outline(inside: NDArray, grid: Grid) -> list[NDArray]:
