@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from skviews.datasets import make_chairs
+
 
 @pytest.fixture(scope="session")
 def real_data():
@@ -16,3 +18,15 @@ def real_data():
         return folder
 
     return find
+
+
+@pytest.fixture(scope="session")
+def chairs():
+    """Give 24 equally spaced views of each of four built-in chairs."""
+    return make_chairs(4, 24, size=64, renderer="software")
+
+
+@pytest.fixture(scope="session")
+def new_chair_views():
+    """Give 10 random views of each of the same chairs."""
+    return make_chairs(4, 10, "random", random_state=0, size=64, renderer="software")

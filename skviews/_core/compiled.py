@@ -30,7 +30,7 @@ def kernel(function: Function) -> Function:
 
 
 def read_only(array: NDArray) -> NDArray:
-    """Give a C-contiguous, read-only view, so that a memory map compiles nothing new."""
+    """Give a C-contiguous, read-only view, so a memory map compiles nothing new."""
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view

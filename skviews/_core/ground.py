@@ -1,6 +1,7 @@
 """The plain ground behind an object: its colour, read from the picture or given."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from numbers import Real
 
 import numpy as np
@@ -61,15 +62,16 @@ def ground_noise(pictures: NDArray) -> NDArray:
 
 
 def _sorted_corners(pictures: NDArray) -> NDArray:
-    rows, columns = (_near_the_ends(side) for side in pictures.shape[1:3])
-    y = np.concatenate([rows, rows, [0] * len(columns), [-1] * len(columns)])
-    x = np.concatenate([[0] * len(rows), [-1] * len(rows), columns, columns])
+    y, x = _corner_pixels(*pictures.shape[1:3])
     return np.sort(pictures[:, y, x], axis=1)
 
 
-def _near_the_ends(length: int) -> NDArray:
-    steps = np.arange(8) * length // 96
-    return np.concatenate([steps, length - 1 - steps])
+@lru_cache(maxsize=16)
+def _corner_pixels(height: int, width: int) -> tuple[NDArray, NDArray]:
+    """Pick 64 pixels of the border, eight each way from each corner."""
+    down, across = np.arange(8) * height // 96, np.arange(8) * width // 96
+    y, x = np.r_[down, 0 * across], np.r_[0 * down, across]
+    return np.r_[y, y, ~y, ~y], np.r_[x, ~x, x, ~x]
 
 
 def _is_auto(background: Background) -> bool:

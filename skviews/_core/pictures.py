@@ -31,7 +31,9 @@ def check_pictures(
         X, allow_nd=True, ensure_all_finite=False, estimator=estimator, input_name="X"
     )
     stack = _as_stack(array, estimator.image_shape)
-    if array.ndim == 2:
+    # scikit-learn's own message serves for flat rows, but not for a lone picture.
+    was_flat = reset or getattr(estimator, "picture_shape_", (1,))[0] == 1
+    if array.ndim == 2 and (was_flat or estimator.image_shape is not None):
         validate_data(estimator, X, reset=reset, skip_check_array=True)
     elif reset:
         one_row = np.broadcast_to(0, (1, stack[0].size))
@@ -71,7 +73,7 @@ def is_tiny(pictures: NDArray) -> bool:
 
 def chunk_of(pictures: NDArray) -> int:
     """Give how many pictures of a stack to work on at once: some four megapixels."""
-    return int(np.clip(2**22 // pictures[0].size, 1, 256))
+    return min(max(2**22 // pictures[0].size, 1), 256)
 
 
 def white_level(dtype: np.dtype) -> float:

@@ -62,7 +62,7 @@ def _turn_in_step(tables: list[NDArray]) -> bool:
     contest between them fair.
     """
     size = len(tables[0])
-    if size < 8 or any(len(table) != size for table in tables):
+    if size < 8 or len(tables) < 2 or any(len(table) != size for table in tables):
         return False
     pairs = np.array([table[np.triu_indices(size, 1)] for table in tables])
     if not pairs.std(axis=1).all():

@@ -13,12 +13,16 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import validate_data
 
 from skviews._core.labels import encode_labels
-from skviews._core.nearest import ViewIndex, block_rows, squared_norms
+from skviews._core.nearest import ViewIndex, block_rows
 from skviews._core.parallel import map_chunks, map_items
 from skviews.classifiers._scores import FLOATS, BestScoreClassifier
 
 #: The Gram matrix of this many views takes 3.2 GB.
 MAX_VIEWS = 20_000
+#: The squared mean of X, in variances, past which libsvm stalls on a polynomial kernel.
+MAX_OFFSET = 25
+#: libsvm gives up, with a warning, after this many steps.
+MAX_STEPS = 10_000_000
 
 
 class OneVsRestSVC(BestScoreClassifier):
@@ -38,7 +42,8 @@ class OneVsRestSVC(BestScoreClassifier):
         The cost of a margin violation. The paper's weight of 10 is 5 in these terms.
     gamma : {"scale", "auto"} or float, default="scale"
         The kernel's scale: "scale" is ``1 / (n_features * X.var())`` and "auto" is
-        ``1 / n_features``.
+        ``1 / n_features``. Unlike in `SVC`, "scale" shrinks further when the mean of X
+        is over five standard deviations, where the solver would never finish.
     coef0 : float, default=1.0
         The constant term of "poly". The paper has none; with it the kernel holds the
         lower degrees too, which errs less.
@@ -147,41 +152,44 @@ class OneVsRestSVC(BestScoreClassifier):
 
     def _score_block(self, X: NDArray) -> NDArray:
         similarity = self._kernel_matrix(X, self._support_index)
-        outputs = similarity @ self.dual_coef_.T + self.intercept_
+        weights = self.dual_coef_.astype(similarity.dtype)
+        outputs = similarity @ weights.T + self.intercept_
         return np.hstack([-outputs, outputs]) / 2 if outputs.shape[1] == 1 else outputs
 
     def _kernel_scale(self, X: NDArray) -> float:
         if self.gamma == "auto":
             return 1 / X.shape[1]
         if self.gamma == "scale":
-            variance = float(X.var())
+            variance = max(float(X.var()), float(X.mean()) ** 2 / MAX_OFFSET)
             return 1 / (X.shape[1] * variance) if variance else 1.0
         return float(self.gamma)
 
     def _gram_matrix(self, X: NDArray) -> NDArray:
+        index = ViewIndex(X)
         with np.errstate(over="ignore", invalid="ignore"):
             gram = map_chunks(
-                partial(self._kernel_matrix, index=ViewIndex(X)),
+                lambda rows: self._kernel_matrix(rows, index).astype(np.float64),
                 X,
-                chunk_size=block_rows(len(X) // 2),
+                chunk_size=2 * block_rows(len(X)),
             )
         # libsvm keeps kernel values in float32.
         if not np.abs(gram.diagonal()).max() < np.finfo(np.float32).max:
             raise ValueError(
                 f"The kernel overflows on rows of length up to "
-                f'{np.sqrt(squared_norms(X).max()):.3g}. Use gamma="scale".'
+                f'{np.sqrt(index.norms.max()):.3g}. Use gamma="scale".'
             )
         return gram
 
     def _kernel_matrix(self, X: NDArray, index: ViewIndex) -> NDArray:
         if self.kernel == "rbf":
-            return np.exp(-self.gamma_ * index.squared_distances(X), dtype=np.float64)
-        products = (X @ index.rows.T).astype(np.float64, copy=False)
+            return np.exp(-self.gamma_ * index.squared_distances(X))
+        products = X @ index.rows.T
         if self.kernel == "poly":
             # Multiplying a few rows at a time, in cache, is far quicker than ``**``.
             for rows in np.array_split(products, 1 + products.size // 2**15):
-                base = self.gamma_ * rows + self.coef0
-                rows[:] = base
+                rows *= self.gamma_
+                rows += self.coef0
+                base = rows.copy()
                 for _ in range(self.degree - 1):
                     rows *= base
         return products
@@ -192,7 +200,8 @@ def _train_machine(
 ) -> tuple[NDArray, float]:
     """Give the weight of every training row, and the bias, for one class."""
     with config_context(assume_finite=True):
-        machine = SVC(kernel="precomputed", C=C).fit(gram, codes == positive)
+        machine = SVC(kernel="precomputed", C=C, max_iter=MAX_STEPS)
+        machine.fit(gram, codes == positive)
     weights = np.zeros(len(codes))
     weights[machine.support_] = machine.dual_coef_[0]
     return weights, machine.intercept_[0]

@@ -35,9 +35,12 @@ def _radius(distances: NDArray, rate: float) -> float:
     allowed = rate * len(distances)
     if allowed >= 1:
         return np.partition(distances, int(allowed))[int(allowed)]
-    # Near zero, the share of points within d grows as a power of d, the local
-    # dimension. Hill's estimator finds its inverse from the nearest points.
     nearest = np.sort(distances)[:TAIL]
-    if nearest[0] == 0:
+    if allowed == 0 or nearest[0] == 0:
         return 0.0
-    return nearest[0] * allowed ** np.log(nearest[-1] / nearest).mean()
+    # Near zero the share of points within d grows as a power of d, so the logarithms
+    # below are exponential draws. This multiple of their sum has the right share
+    # beyond it on average, whatever the power.
+    depth = np.log(nearest[-1] / nearest).sum()
+    multiple = (len(nearest) / allowed) ** (1 / max(len(nearest) - 1, 1)) - 1
+    return min(nearest[0], nearest[-1] * np.exp(-multiple * depth))

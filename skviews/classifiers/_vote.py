@@ -12,8 +12,8 @@ from sklearn.utils.validation import validate_data
 from skviews._core.labels import encode_labels
 from skviews._core.nearest import ViewIndex, block_rows
 from skviews._core.viewpoints import check_viewpoints
-from skviews.classifiers._scores import FLOATS, BestScoreClassifier
 from skviews.classifiers._blends import Blends
+from skviews.classifiers._scores import FLOATS, BestScoreClassifier
 from skviews.classifiers._stored_views import check_stored, choose_stored
 from skviews.classifiers._thresholds import false_alarm_radii
 

@@ -1,0 +1,1 @@
+from ._view_sphere import ViewSphereDisplay as ViewSphereDisplay

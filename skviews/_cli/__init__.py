@@ -1,0 +1,26 @@
+"""The ``skviews`` command: arguments in, tables and figures out."""
+
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from skviews._cli.arguments import make_parser
+from skviews._cli.messages import complain
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    arguments = make_parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: complain(
+                message, "warning"
+            )
+            # Imported this late so that --help and mistakes in usage answer at once.
+            return import_module(f"skviews._cli.{arguments.command}").run(arguments)
+    except (ValueError, OSError, RuntimeError, MemoryError) as error:
+        complain(error)
+        return 1
+    except KeyboardInterrupt:
+        complain("interrupted")
+        return 130

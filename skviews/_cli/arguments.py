@@ -1,0 +1,86 @@
+"""The command's arguments."""
+
+import argparse
+from pathlib import Path
+from typing import NoReturn
+
+from skviews import __version__
+from skviews._cli.messages import complain
+
+METHODS = ("vote", "svm")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        complain(f"{message} (see {self.prog} --help)")
+        raise SystemExit(2)
+
+
+def make_parser() -> argparse.ArgumentParser:
+    """Describe ``skviews`` and its subcommands."""
+    parser = _Parser(
+        prog="skviews",
+        description="Tell which known object a picture shows, and from where.",
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    _add_evaluate(
+        commands.add_parser("evaluate", help="compare the methods on a catalogue")
+    )
+    return parser
+
+
+def _add_evaluate(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Train each method, and print its error and time on new views."
+    parser.add_argument(
+        "path",
+        nargs="?",
+        type=Path,
+        help="a folder of meshes or photos (default: the built-in chairs)",
+    )
+    parser.add_argument(
+        "--methods", nargs="+", choices=METHODS, default=METHODS, help="default: all"
+    )
+    parser.add_argument(
+        "--test-views",
+        type=_count,
+        default=100,
+        metavar="N",
+        help="random views of each mesh to test on (default: 100)",
+    )
+    parser.add_argument("--seed", type=int, default=0, help="draws the test views")
+    _add_catalogue_options(parser, "89 of a mesh, 8 photos")
+
+
+def _add_catalogue_options(parser: argparse.ArgumentParser, views: str) -> None:
+    parser.add_argument(
+        "--views",
+        type=_count,
+        metavar="N",
+        help=f"training views of each object (default: {views})",
+    )
+    parser.add_argument(
+        "--jobs", type=int, default=-1, metavar="N", help="cores to use (default: all)"
+    )
+    meshes = parser.add_argument_group("rendering of meshes")
+    meshes.add_argument(
+        "--up", default="y", metavar="AXIS", help="the meshes' upward axis (default: y)"
+    )
+    meshes.add_argument(
+        "--hemisphere",
+        choices=("upper", "full"),
+        default="upper",
+        help="see the meshes from above only, or from all round (default: upper)",
+    )
+    meshes.add_argument(
+        "--size", type=_count, default=256, help="in pixels (default: 256)"
+    )
+    meshes.add_argument(
+        "--renderer", choices=("auto", "pyrender", "software"), default="auto"
+    )
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)

@@ -1,0 +1,1 @@
+"""The comparison of methods, for ``skviews evaluate`` and the benchmarks."""

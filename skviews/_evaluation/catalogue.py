@@ -1,0 +1,74 @@
+"""Training and test views from a folder of meshes or photos."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import Bunch, check_random_state
+
+import skviews
+from skviews import datasets
+from skviews._core.labels import members
+from skviews.classifiers._stored_views import choose_stored
+from skviews.datasets._mesh_files import SUFFIXES
+
+Hemisphere = Literal["upper", "full"]
+
+#: The protocol of Blanz et al.: views of each mesh to train on, and to test on.
+TRAINING_VIEWS, TEST_VIEWS = 89, 100
+#: Photos of each object to train on.
+TRAINING_PHOTOS = 8
+
+
+def holds_meshes(path: Path) -> bool:
+    """Tell a mesh file, or a folder of them, from a folder of photos."""
+    if not path.exists():
+        raise FileNotFoundError(f"{path} does not exist.")
+    files = path.glob("[!.]*") if path.is_dir() else [path]
+    return any(file.suffix.lower() in SUFFIXES for file in files)
+
+
+def render_split(
+    meshes: dict[str, Any],
+    *,
+    n_train: int = TRAINING_VIEWS,
+    n_test: int = TEST_VIEWS,
+    hemisphere: Hemisphere = "upper",
+    random_state: int = 0,
+    **options: Any,
+) -> tuple[Bunch, Bunch]:
+    """Render equally spaced views to train on, and random ones of each mesh to test."""
+    random = check_random_state(random_state)
+    equal = datasets.view_sphere(n_train, hemisphere=hemisphere)
+    drawn = [datasets.view_sphere(n_test, "random", hemisphere, random) for _ in meshes]
+    options = {"masks": False} | options
+    return (
+        datasets.render_views(meshes, equal, **options),
+        datasets.render_views(meshes, drawn, **options),
+    )
+
+
+def split_photos(photos: Bunch, n_train: int = TRAINING_PHOTOS) -> tuple[Bunch, Bunch]:
+    """Train on evenly spaced photos of each object, half at most, and test the rest.
+
+    Photos of several sizes are cropped to one, which the papers' methods need.
+    """
+    images = photos.images
+    if isinstance(images, list):
+        images = skviews.ObjectCropper(size=128).fit_transform(images)
+    train = np.zeros(len(images), dtype=bool)
+    for views in members(np.unique(photos.target, return_inverse=True)[1]):
+        count = int(np.clip(len(views) // 2, 1, n_train))
+        angles = None if photos.viewpoints is None else photos.viewpoints[views]
+        file_order = np.arange(len(views))[:, None]
+        spaced = choose_stored(file_order, np.zeros_like(views), angles, count)
+        train[views[spaced]] = True
+    if train.all():
+        raise ValueError("Each object has only one photo, which leaves none to test.")
+
+    def part(rows: NDArray) -> Bunch:
+        angles = None if photos.viewpoints is None else photos.viewpoints[rows]
+        return Bunch(images=images[rows], target=photos.target[rows], viewpoints=angles)
+
+    return part(train), part(~train)

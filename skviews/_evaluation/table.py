@@ -1,0 +1,19 @@
+"""Results as a table of text."""
+
+from skviews._evaluation.methods import Result
+
+_ROW = "{:<30}{:>8}{:>13}{:>8}{:>9}{:>13}"
+HEADER = _ROW.format("Method", "Error", "Wrong", "Paper", "Fit", "Per picture")
+
+
+def result_row(result: Result) -> str:
+    """Give the line of one method, to stand under `HEADER`."""
+    paper = result.method.paper_error
+    return _ROW.format(
+        result.method.name,
+        f"{result.wrong.mean():.2%}",
+        f"{result.wrong.sum()}/{len(result.wrong)}",
+        "-" if paper is None else f"{paper:.1%}",
+        f"{result.fit_seconds:.1f} s",
+        f"{result.seconds_per_picture * 1000:.2f} ms",
+    )
