@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from skviews._core.viewpoints import camera_axes, to_directions, to_viewpoints
 
 #: The angle taken to lie between two views of unknown viewpoint, in degrees.
-ASSUMED_ANGLE = 35.0
+ASSUMED_ANGLE = 40.0
 #: The elevations from which a turntable may have been seen, each with its handicap.
 #: Rims, shadows and highlights that stand still speak falsely for a level camera.
 TURNTABLE_ELEVATIONS = {0: 0.06, 11: 0.03, 22: 0.0, 35: 0.02}

@@ -1,6 +1,8 @@
 """The stored views, and the pairs that they form on demand."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +22,21 @@ from skviews.lcv._thumbnails import describe, thumbnail
 
 #: Views closer or further apart than this, in degrees, form no pair.
 MIN_BASELINE, MAX_BASELINE = 0.5, 100.0
-#: The most neighbours that a view has by viewpoint, and by likeness.
-BY_VIEWPOINT, BY_LIKENESS = 8, 3
+MAX_NEIGHBOURS = 8
 #: The memory for cut-out views, and for correspondences and thumbnails.
 CUTOUT_BYTES, DETAIL_BYTES = 96 * 2**20, 96 * 2**20
+#: Up to this many views leave gaps that the shortlist fills with synthesised ones.
+FEW_VIEWS = 10
+
+
+class Index(NamedTuple):
+    """The descriptions of all stations, object by object."""
+
+    rows: ViewIndex
+    stations: NDArray
+    #: Each station's object, and each object's first station.
+    codes: NDArray
+    starts: NDArray
 
 
 class Catalogue:
@@ -40,6 +53,7 @@ class Catalogue:
     ) -> None:
         self.pictures, self.codes, self.viewpoints = pictures, codes, viewpoints
         self.landmarks, self.masks, self.background = landmarks, masks, background
+        self.directions = None if viewpoints is None else to_directions(viewpoints)
         self.views_of = members(codes)
         self._cutouts, self._details = Cache(CUTOUT_BYTES), Cache(DETAIL_BYTES)
         self._indices = Cache(None)  # At most two: one in grey and one in colour.
@@ -53,27 +67,27 @@ class Catalogue:
         picture = Picture(self.pictures[view], self.background, mask)
         return self._cutouts.get(view, partial(Cutout, picture))
 
-    def thumbnails(self, views: NDArray, *, grey: bool) -> NDArray:
-        """Give the ``(n, c + 1, cells)`` thumbnails of these views."""
+    def stations_of(self, code: int) -> NDArray:
+        """List the ``(n, 2)`` stations at which the shortlist knows an object's looks.
+
+        Station (i, i) is stored view i. An object with few views also has a station
+        (i, j), a synthesised view, halfway along each pair.
+        """
+        views = self.views_of[code].tolist()
+        pairs = self.pairs_of(code) if len(views) <= FEW_VIEWS else []
         return np.array(
-            [
-                self._details.get(
-                    ("thumbnail", view, grey), partial(self._thumbnail, view, grey)
-                )
-                for view in views.tolist()
-            ]
+            [(view, view) for view in views] + [(a, b) for a, b in pairs if a != b]
         )
 
-    def index(self, *, grey: bool) -> ViewIndex:
-        """Give the index of all views' descriptions."""
+    def descriptions(self, stations: NDArray, *, grey: bool) -> NDArray:
+        return self._for_each(describe, stations, grey)
 
-        def build() -> ViewIndex:
-            views = range(len(self.codes))
-            return ViewIndex(
-                np.array([describe(self._thumbnail(view, grey)) for view in views])
-            )
+    def thumbnails(self, stations: NDArray, *, grey: bool) -> NDArray:
+        return self._for_each(thumbnail, stations, grey)
 
-        return self._indices.get(grey, build)
+    def index(self, *, grey: bool) -> Index:
+        """Give the index of all stations' descriptions."""
+        return self._indices.get(grey, partial(self._index, grey))
 
     def neighbours(self, view: int) -> NDArray:
         """Give the views that pair with this one, nearest first; else just itself."""
@@ -108,8 +122,35 @@ class Catalogue:
                 for other in self._adjacent(view):
                     check_pair(self.landmarks[[view, other]], owner)
 
-    def _thumbnail(self, view: int, grey: bool) -> NDArray:
-        return thumbnail(self.cutout(view), grey=grey)
+    def _for_each(
+        self, function: Callable[..., NDArray], stations: NDArray, grey: bool
+    ) -> NDArray:
+        def compute(first: int, second: int) -> NDArray:
+            view = (
+                self.cutout(first)
+                if first == second
+                else self.pair(first, second)._halfway()
+            )
+            return function(view, grey=grey)
+
+        return np.array(
+            [
+                self._details.get(
+                    (function.__name__, a, b, grey), partial(compute, a, b)
+                )
+                for a, b in stations.tolist()
+            ]
+        )
+
+    def _index(self, grey: bool) -> Index:
+        stations = np.concatenate(
+            [self.stations_of(code) for code in range(len(self.views_of))]
+        )
+        codes = self.codes[stations[:, 0]]
+        starts = np.unique(codes, return_index=True)[1]
+        return Index(
+            ViewIndex(self.descriptions(stations, grey=grey)), stations, codes, starts
+        )
 
     def _neighbours(self, view: int) -> NDArray:
         others = self._adjacent(view).tolist()
@@ -121,15 +162,16 @@ class Catalogue:
         views = self.views_of[self.codes[view]]
         if is_tiny(self.pictures):
             return views[:0]
-        if self.viewpoints is None:
-            offsets = describe(self.thumbnails(views, grey=self.is_grey))
-            offsets -= offsets[views == view]
-            return views[gabriel_neighbours(offsets, BY_LIKENESS, 1e-6, np.inf)]
-        offsets = to_directions(self.viewpoints[views]) - to_directions(
-            self.viewpoints[view]
-        )
+        if self.directions is None:
+            rows = self.descriptions(np.column_stack([views, views]), grey=self.is_grey)
+            return views[
+                gabriel_neighbours(
+                    rows - rows[views == view], MAX_NEIGHBOURS, 1e-6, np.inf
+                )
+            ]
+        offsets = self.directions[views] - self.directions[view]
         least, most = 2 * np.sin(np.radians([MIN_BASELINE, MAX_BASELINE]) / 2)
-        return views[gabriel_neighbours(offsets, BY_VIEWPOINT, least, most)]
+        return views[gabriel_neighbours(offsets, MAX_NEIGHBOURS, least, most)]
 
 
 def gabriel_neighbours(offsets: NDArray, k: int, least: float, most: float) -> NDArray:

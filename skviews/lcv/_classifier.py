@@ -73,9 +73,9 @@ class LCVTemplateClassifier(ClassifierMixin, BaseEstimator):
         Allow only views of a rigid object, which have six degrees of freedom, not ten.
     fit_brightness : bool, default=True
         Fit a gain and an offset to the object's brightness.
-    n_candidates : int or None, default=4
+    n_candidates : int or None, default=10
         The most objects that are matched against a picture, each by its likeliest
-        pair. None matches every pair of every object.
+        pair; the search stops sooner once no other object can win. None matches every pair of every object.
     min_correlation : float, default=None
         `predict` gives `unknown_label` where the best match correlates less than this.
     unknown_label : object, default=None
@@ -157,7 +157,7 @@ class LCVTemplateClassifier(ClassifierMixin, BaseEstimator):
         population_size: int = 100,
         rigid: bool = True,
         fit_brightness: bool = True,
-        n_candidates: int | None = 4,
+        n_candidates: int | None = 10,
         min_correlation: float | None = None,
         unknown_label: Any = None,
         max_size: int | None = 128,
@@ -393,7 +393,7 @@ class LCVTemplateClassifier(ClassifierMixin, BaseEstimator):
             )
         if label is not None:
             return self._search.match_object(target, self._code(label))
-        return self._search.best_match(target)
+        return self._best_match(target)
 
     def objective(self, image: ArrayLike, label: Any = None) -> Objective:
         """Give equation 3 as a function of the coefficients.
@@ -498,19 +498,21 @@ class LCVTemplateClassifier(ClassifierMixin, BaseEstimator):
     ) -> NDArray:
         return np.array([answer(self._target(picture)) for picture in pictures])
 
+    def _best_match(self, target: Target) -> Match:
+        return self._search.refine(self._search.rank(target)[1])
+
     def _best_code(self, target: Target) -> int:
         """Give the best object's index, or -1 if it explains too little."""
-        code = int(self._probabilities(target).argmax())
-        if self.min_correlation is None:
-            return code
-        match = self._search.match_object(target, code)
-        return code if match.correlation >= self.min_correlation else -1
+        probabilities, match = self._search.rank(target)
+        least = self.min_correlation
+        known = least is None or self._search.refine(match).correlation >= least
+        return int(probabilities.argmax()) if known else -1
 
     def _probabilities(self, target: Target) -> NDArray:
-        return self._search.probabilities(target)[0]
+        return self._search.rank(target)[0]
 
     def _viewpoint(self, target: Target) -> NDArray:
-        return self._search.best_match(target).viewpoint
+        return self._best_match(target).viewpoint
 
     def _correlations(self, target: Target) -> list[float]:
         codes = range(len(self.classes_))

@@ -80,8 +80,10 @@ class Match:
     True
     """
 
-    def __init__(self, label: Any, problem: Problem, solution: Solution) -> None:
-        self._problem, self._solution = problem, solution
+    def __init__(
+        self, label: Any, views: tuple[int, int], problem: Problem, solution: Solution
+    ) -> None:
+        self._views, self._problem, self._solution = views, problem, solution
         trial, objective = solution.trial, solution.objective
         self.label, self.pair = label, problem.pair
         self.coefficients = trial.coefficients
@@ -160,9 +162,9 @@ class Match:
     @cached_property
     def _planes(self) -> NDArray:
         target = self._problem.target
-        return self.pair._render(
+        return self.pair._draw(
             self.coefficients, target.picture.grid, 0, grey=target.grey
-        )
+        ).planes(target.picture.grid)
 
     @cached_property
     def _target(self) -> NDArray:

@@ -1,5 +1,6 @@
 """Two basis views, and the views that their linear combinations synthesise."""
 
+import math
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -15,12 +16,16 @@ from skviews.lcv._coefficients import (
     to_complex,
     to_real,
 )
+from skviews.lcv._constraints import Rigid
 from skviews.lcv._correspondence import Correspondence, correspond
 from skviews.lcv._cutout import Cutout, Picture, Views, grey_planes
 from skviews.lcv._grid import Grid, to_pixels, to_points, to_xy
 from skviews.lcv._inputs import check_image, check_masks
 from skviews.lcv._landmarks import MIN_LANDMARKS, check_landmarks, check_pair, shared
 from skviews.lcv._warp import trace_sources
+
+#: The least radius, in cells, of a view that is synthesised only to be described.
+HALFWAY_RADIUS = 16
 
 
 class Drawing(NamedTuple):
@@ -35,6 +40,13 @@ class Drawing(NamedTuple):
     second: NDArray
     #: The second view's share of the blend, w''.
     weight: float
+
+    def planes(self, grid: Grid) -> NDArray:
+        """Give the blend as ``(c + 1, h, w)`` planes, coverage last."""
+        planes = np.zeros((len(self.first), *grid.shape), np.float32)
+        blend = self.first + self.weight * (self.second - self.first)
+        planes.reshape(len(blend), -1)[:, self.pixels] = blend
+        return planes
 
 
 class ViewPair:
@@ -143,6 +155,7 @@ class ViewPair:
         self._grid = views[0].picture.grid
         self._correspondence = found = correspondence
         self._rectification = found.rectification
+        self._rigid = Rigid(found.rectification, baseline.half_angle)
         self._design = design_matrix(found.vertices)
         self._sources = np.ascontiguousarray(self._design[:, 1:])
         self.triangles = found.triangles
@@ -225,21 +238,29 @@ class ViewPair:
         ndarray of shape (h, w) or (h, w, 3)
             Floats in 0..1: the object on the first view's ground.
         """
-        planes = self._render(
+        planes = self._draw(
             check_coefficients(coefficients), self._grid, 0, grey=False
-        )
+        ).planes(self._grid)
         return drop_grey_axis(composite(planes, self._views[0].ground))
 
-    def _render(
-        self, coefficients: NDArray, grid: Grid, level: int, *, grey: bool
-    ) -> NDArray:
-        """Give the blend as ``(c + 1, h, w)`` planes, coverage last."""
-        pixels, _, first, second, weight = self._draw(
-            coefficients, grid, level, grey=grey
+    def _halfway(self) -> Cutout:
+        """Synthesise, whole, what both views agree lies halfway between them."""
+        first, second = self._views
+        level = int(
+            math.log2(max(1, (first.radius + second.radius) / HALFWAY_RADIUS / 2))
         )
-        planes = np.zeros((len(first), *grid.shape), np.float32)
-        planes.reshape(len(first), -1)[:, pixels] = first + weight * (second - first)
-        return planes
+        diagonal = 1.5 * max(self._grid.shape) * (1 + 1j)
+        grid = Grid.covering(-diagonal / 2, diagonal, 2**level)
+        drawing = self._draw(self._rigid.between(0.5), grid, level, grey=False)
+        planes = drawing.planes(grid)
+        agreed = np.minimum(drawing.first[-1], drawing.second[-1])
+        mask = np.zeros(grid.shape, np.float32)
+        mask.flat[drawing.pixels] = agreed
+        return Cutout(
+            Picture(
+                composite(planes, first.ground), first.ground.clip(0, 1).tolist(), mask
+            )
+        )
 
     def _draw(
         self, coefficients: NDArray, grid: Grid, level: int, *, grey: bool

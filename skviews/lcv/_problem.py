@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.pictures import is_tiny
-from skviews.lcv._constraints import Affine, Constraint, Free, Rigid
+from skviews.lcv._constraints import Affine, Constraint, Free
 from skviews.lcv._grid import Raster
 from skviews.lcv._likelihood import Likelihood, Trial
 from skviews.lcv._objective import Objective, Penalty
@@ -57,7 +57,7 @@ class Problem:
         self, model: Model, pair: ViewPair, target: Target, fraction: float
     ) -> None:
         self.model, self.pair, self.target = model, pair, target
-        self.rigid = Rigid(pair._rectification, pair._baseline.half_angle)
+        self.rigid = pair._rigid
         self.constraint: Constraint = (
             Affine() if pair._is_single else self.rigid if model.rigid else Free()
         )
@@ -103,7 +103,9 @@ class Problem:
         ground = np.empty_like(contrast.planes)
         ground[:] = target.ground[:, None, None]
         if target.cluttered:
-            cover = self.pair._render(coefficients, contrast.grid, level, grey=True)[-1]
+            cover = self.pair._draw(
+                coefficients, contrast.grid, level, grey=True
+            ).planes(contrast.grid)[-1]
             around = local_ground(contrast.planes, cover > 0.2)
             contrast = Raster(contrast.planes - around, contrast.grid)
             ground += around

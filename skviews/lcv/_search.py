@@ -13,12 +13,10 @@ from skviews.lcv._problem import Model, Problem
 from skviews.lcv._shortlist import Candidate, Shortlist, pair_around
 from skviews.lcv._target import Target
 
-#: An object whose thumbnail's squared distance is this many times the best is not matched.
-HOPELESS = 3.0
-#: The probability of an object falls as this power of its residual.
-SHARPNESS = 6.0
-#: The most pairs of one object that are tried in turn.
-MAX_HOPS = 2
+#: A match seldom leaves a residual below this multiple of its shortlist distance.
+OPTIMISM = 0.012
+#: The probability of an object falls as this power of its misfit.
+SHARPNESS = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,72 +30,67 @@ class Search:
     n_candidates: int | None
 
     def match_object(self, target: Target, code: int, near: int | None = None) -> Match:
-        """Match one object, starting at its view `near` or its most alike."""
+        """Match one object, starting at its view `near` or at its most alike."""
         if near is None and self.n_candidates is None:
             pairs = self.catalogue.pairs_of(code)
             return _best([self._match(target, Candidate(*pair, 0.5)) for pair in pairs])
         shortlist = Shortlist(self.catalogue, target)
-        candidate = shortlist.pair_at(
-            shortlist.nearest_view(code) if near is None else near
-        )
-        return self._follow(target, candidate, self._match(target, candidate))
+        station = shortlist.nearest_station(code)[0] if near is None else (near, near)
+        return self.refine(self._match(target, shortlist.pair_at(*station)))
 
-    def best_match(self, target: Target) -> Match:
-        """Give the match of the object that explains the target best."""
-        return self._rank(target)[1]
-
-    def probabilities(self, target: Target) -> tuple[NDArray, Match]:
-        """Give each object's probability, and the likeliest one's match."""
-        residuals, best = self._rank(target, refine=False)
-        odds = (residuals.min() / residuals) ** SHARPNESS
-        return odds / odds.sum(), best
-
-    def _rank(self, target: Target, refine: bool = True) -> tuple[NDArray, Match]:
-        """Give each object's residual, and the best match.
-
-        An object that is not matched gets a residual in proportion to its thumbnail's
-        distance, and above that of the best match.
-        """
+    def rank(self, target: Target) -> tuple[NDArray, Match]:
+        """Give each object's probability, and a match of the likeliest, not yet refined."""
         if self.n_candidates is None:
-            matches = [
-                self.match_object(target, code) for code in range(len(self.classes))
-            ]
-            return np.array([match.residual for match in matches]), _best(matches)
-        shortlist = Shortlist(self.catalogue, target)
-        views, distances = shortlist.nearest_views()
-        distances += 1e-9
-        codes = distances.argsort(kind="stable")[
-            : 1 if is_tiny(target.picture.pixels) else self.n_candidates
-        ]
-        codes = codes[distances[codes] <= HOPELESS * distances[codes[0]]]
-        candidates = [shortlist.pair_at(views[code]) for code in codes]
-        matches = [self._match(target, candidate) for candidate in candidates]
-        matched = np.array([match.residual for match in matches])
-        winner = int(matched.argmin())
-        residuals = (1 + 1e-9) * matched[winner] * distances / distances[codes[0]]
-        residuals[codes] = matched
-        best = matches[winner]
-        return residuals, self._follow(
-            target, candidates[winner], best
-        ) if refine else best
+            codes = range(len(self.classes))
+            matches = {code: self.match_object(target, code) for code in codes}
+            misfits = np.array([match.residual for match in matches.values()])
+        else:
+            misfits, matches = self._match_shortlist(target)
+        odds = (misfits.min() / misfits) ** SHARPNESS
+        return odds / odds.sum(), matches[int(odds.argmax())]
 
-    def _follow(self, target: Target, candidate: Candidate, match: Match) -> Match:
-        """Move on to the pair that lies nearest to a match's viewpoint, if another does."""
-        if self.catalogue.viewpoints is None:
+    def refine(self, match: Match) -> Match:
+        """Try the pair that passes nearest to a match's viewpoint, if it is another."""
+        if self.catalogue.viewpoints is None or self.n_candidates is None:
             return match
-        code, tried = self.catalogue.codes[candidate.first], {candidate[:2]: match}
-        while len(tried) < MAX_HOPS:
-            candidate = pair_around(self.catalogue, code, match.viewpoint)
-            if candidate[:2] in tried:
+        views = match._views
+        candidate = pair_around(
+            self.catalogue, self.catalogue.codes[views[0]], match.viewpoint
+        )
+        if candidate[:2] == views:
+            return match
+        return _best([match, self._match(match._problem.target, candidate)])
+
+    def _match_shortlist(self, target: Target) -> tuple[NDArray, dict[int, Match]]:
+        """Match objects in the shortlist's order, for as long as the next might win.
+
+        An object's misfit is its residual times the root of its shortlist distance,
+        which keeps a contorted match of an unlike object from winning. One that is not
+        matched is given the winner's residual, scaled by its distance.
+        """
+        shortlist = Shortlist(self.catalogue, target)
+        stations, distances = shortlist.nearest_stations()
+        distances += 1e-9
+        most = 1 if is_tiny(target.picture.pixels) else self.n_candidates
+        matches, misfits = {}, np.full(len(distances), np.inf)
+        for code in distances.argsort(kind="stable")[:most].tolist():
+            if OPTIMISM * distances[code] ** 1.5 >= misfits.min():
                 break
-            match = tried[candidate[:2]] = self._match(target, candidate)
-        return _best(list(tried.values()))
+            matches[code] = self._match(
+                target, shortlist.pair_at(*stations[code].tolist())
+            )
+            misfits[code] = matches[code].residual * distances[code] ** 0.5
+        winner = misfits.argmin()
+        scaled = (1 + 1e-9) * misfits[winner] * (distances / distances[winner]) ** 1.5
+        return np.where(np.isinf(misfits), scaled, misfits), matches
 
     def _match(self, target: Target, candidate: Candidate) -> Match:
-        pair = self.catalogue.pair(candidate.first, candidate.second)
-        problem = Problem(self.model, pair, target, candidate.fraction)
-        label = self.classes[self.catalogue.codes[candidate.first]]
-        return Match(label, problem, self.optimizer.solve(problem))
+        first, second, fraction = candidate
+        problem = Problem(
+            self.model, self.catalogue.pair(first, second), target, fraction
+        )
+        label = self.classes[self.catalogue.codes[first], None].tolist()[0]
+        return Match(label, (first, second), problem, self.optimizer.solve(problem))
 
 
 def _best(matches: list[Match]) -> Match:

@@ -1,6 +1,6 @@
 """The choice of the few pairs that a target is matched against."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from skviews._core.nearest import squared_norms
 from skviews._core.viewpoints import to_directions
 from skviews.lcv._catalogue import Catalogue
 from skviews.lcv._target import Target
-from skviews.lcv._thumbnails import describe, mismatch_in_box, thumbnail
+from skviews.lcv._thumbnails import describe, mismatch_in_box
 
 
 class Candidate(NamedTuple):
@@ -20,7 +20,7 @@ class Candidate(NamedTuple):
     fraction: float
 
     @classmethod
-    def between(cls, start: int, end: int, fraction: float) -> "Candidate":
+    def between(cls, start: int, end: int, fraction: float) -> Self:
         """Put the views in the order in which their pair is cached."""
         if end < start:
             return cls(int(end), int(start), 1 - float(fraction))
@@ -28,67 +28,75 @@ class Candidate(NamedTuple):
 
 
 class Shortlist:
-    """Ranks a catalogue's views and pairs by their thumbnails' likeness to a target."""
+    """Ranks a catalogue's stations by their likeness to a target."""
 
     def __init__(self, catalogue: Catalogue, target: Target) -> None:
         self.catalogue, self.target = catalogue, target
         if target.box is None:
-            small = thumbnail(target.cutout, grey=target.grey, rotation=target.rotation)
-            self._row = describe(small)
+            self._row = describe(
+                target.cutout, grey=target.grey, rotation=target.rotation
+            )
 
-    def nearest_views(self) -> tuple[NDArray, NDArray]:
-        """Give each object's nearest view, and its squared distance."""
+    def nearest_stations(self) -> tuple[NDArray, NDArray]:
+        """Give each object's nearest station, and its squared distance."""
         catalogue = self.catalogue
-        if self.target.box is None:
-            index = catalogue.index(grey=self.target.grey)
-            distances = index.squared_distances(self._row[None])[0]
-        else:
-            distances = np.empty(len(catalogue.codes))
-            for views in catalogue.views_of:
-                distances[views] = self._distances(views)
-        views = np.array(
-            [views[distances[views].argmin()] for views in catalogue.views_of]
-        )
-        return views, distances[views].astype(np.float64)
+        if self.target.box is not None:
+            nearest = map(self.nearest_station, range(len(catalogue.views_of)))
+            stations, distances = zip(*nearest, strict=True)
+            return np.array(stations), np.array(distances)
+        index = catalogue.index(grey=self.target.grey)
+        squares = index.rows.squared_distances(self._row[None])[0]
+        best = np.lexsort((squares, index.codes))[index.starts]
+        return index.stations[best], squares[best].astype(np.float64)
 
-    def nearest_view(self, code: int) -> int:
-        """Give one object's nearest view."""
-        views = self.catalogue.views_of[code]
-        return int(views[self._distances(views).argmin()])
+    def nearest_station(self, code: int) -> tuple[NDArray, float]:
+        """Give one object's nearest station, and its squared distance."""
+        stations = self.catalogue.stations_of(code)
+        distances = self._distances(stations)
+        return stations[distances.argmin()], float(distances.min())
 
-    def pair_at(self, view: int) -> Candidate:
-        """Choose the neighbour towards which the target differs from a view."""
+    def pair_at(self, view: int, other: int) -> Candidate:
+        """Choose a station's pair: at a stored view, the one that the target lies along."""
+        if view != other:
+            return Candidate.between(view, other, 0.5)
         others = self.catalogue.neighbours(view)
+        stations = np.append(view, others).repeat(2).reshape(-1, 2)
         if self.target.box is not None:
             return Candidate.between(
-                view, others[self._distances(others).argmin()], 0.25
+                view, others[self._distances(stations[1:]).argmin()], 0.25
             )
-        rows = describe(
-            self.catalogue.thumbnails(np.append(view, others), grey=self.target.grey)
-        )
-        best, fraction = _nearest_segment(rows[1:] - rows[0], self._row - rows[0])
-        return Candidate.between(view, others[best], fraction)
+        rows = self.catalogue.descriptions(stations, grey=self.target.grey)
+        return _nearest_segment(view, others, rows, self._row)
 
-    def _distances(self, views: NDArray) -> NDArray:
-        thumbnails = self.catalogue.thumbnails(views, grey=self.target.grey)
-        if self.target.box is not None:
-            return mismatch_in_box(thumbnails, self.target)
-        return squared_norms(describe(thumbnails) - self._row)
+    def _distances(self, stations: NDArray) -> NDArray:
+        catalogue, target = self.catalogue, self.target
+        if target.box is not None:
+            return mismatch_in_box(
+                catalogue.thumbnails(stations, grey=target.grey), target
+            )
+        return squared_norms(
+            catalogue.descriptions(stations, grey=target.grey) - self._row
+        )
 
 
 def pair_around(catalogue: Catalogue, code: int, viewpoint: NDArray) -> Candidate:
     """Choose the pair of an object whose baseline passes nearest to a viewpoint."""
-    assert catalogue.viewpoints is not None
+    assert catalogue.directions is not None
     views, direction = catalogue.views_of[code], to_directions(viewpoint)
-    view = int(views[(to_directions(catalogue.viewpoints[views]) @ direction).argmax()])
+    view = int(views[(catalogue.directions[views] @ direction).argmax()])
     others = catalogue.neighbours(view)
-    rows = to_directions(catalogue.viewpoints[np.append(view, others)])
-    best, fraction = _nearest_segment(rows[1:] - rows[0], direction - rows[0])
-    return Candidate.between(view, others[best], fraction)
+    return _nearest_segment(
+        view, others, catalogue.directions[np.append(view, others)], direction
+    )
 
 
-def _nearest_segment(ends: NDArray, point: NDArray) -> tuple[int, float]:
-    """Find the segment from the origin that passes nearest to a point, and where."""
-    along, lengths = ends @ point, squared_norms(ends) + 1e-12
-    best = int((along / np.sqrt(lengths)).argmax())
-    return best, float(np.clip(along[best] / lengths[best], 0, 1))
+def _nearest_segment(
+    view: int, others: NDArray, rows: NDArray, point: NDArray
+) -> Candidate:
+    """Find the segment from the first of `rows` to another that passes nearest a point."""
+    ends = rows[1:] - rows[0]
+    along, squares = ends @ (point - rows[0]), squared_norms(ends) + 1e-12
+    best = (along / np.sqrt(squares)).argmax()
+    return Candidate.between(
+        view, others[best], min(max(along[best] / squares[best], 0), 1)
+    )

@@ -1,51 +1,82 @@
 """Small descriptions of views, which choose the pairs that are worth matching."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.pictures import is_tiny
 from skviews.lcv._cutout import Cutout, bounding_box, grey_planes
-from skviews.lcv._grid import Grid
+from skviews.lcv._grid import Grid, blur
 from skviews.lcv._target import Target
 
-SIDE = 16
-#: Points that cover a square of side 1.1, which holds the object's longer side 1.
-LATTICE = Grid.of((SIDE, SIDE)).points().ravel() * 1.1 / SIDE
+SIDE = 32
+#: Points that cover the unit square about the origin, and a little more.
+LATTICE = Grid.of((SIDE, SIDE)).points() * (1.1 / SIDE)
+#: A box is stretched to a square, but by no more than this.
+MAX_STRETCH = 4.0
+#: The weights in a description of the coverage and the edges, against the colour's 1.
+COVERAGE, EDGES = 0.5, 1.0
+#: Brings the errors in a box to about the size of distances between descriptions.
+BOX_SCALE = 30.0
+#: Edges are measured in these directions, as (x, y).
+DIRECTIONS = np.array([[1, 0], [0.7, 0.7], [0, 1], [-0.7, 0.7]], np.float32)
 
 
 def thumbnail(view: Cutout, *, grey: bool, rotation: complex = 1) -> NDArray:
-    """Give ``(c + 1, cells)`` planes of an object, upright and filling its frame."""
+    """Give ``(c + 1, SIDE, SIDE)`` planes of an object, upright and filling them."""
+    centre, size = bounding_box(view.rim / rotation)
+    offsets, spacing = _stretched_lattice(size)
+    planes = view.level_for(spacing).at(rotation * (centre + offsets))
+    return np.concatenate([grey_planes(planes[:-1]), planes[-1:]]) if grey else planes
+
+
+def describe(view: Cutout, *, grey: bool, rotation: complex = 1) -> NDArray:
+    """Give a row of pooled colour, coverage and edges, whatever the gain of brightness."""
     if is_tiny(view.picture.pixels):
-        planes = view.level(0).planes[:, 1:-1, 1:-1].reshape(len(view.ground) + 1, -1)
-    else:
-        centre, size = bounding_box(view.rim / rotation)
-        side = max(size.real, size.imag)
-        planes = view.level_for(side / SIDE).at(rotation * (centre + side * LATTICE))
-    return np.vstack([grey_planes(planes[:-1]), planes[-1]]) if grey else planes
-
-
-def describe(thumbnails: NDArray) -> NDArray:
-    """Turn ``(..., c + 1, cells)`` thumbnails into rows to compare by distance."""
-    rows = thumbnails.copy()
-    rows[..., -1, :] *= 0.3
-    return rows.reshape(*rows.shape[:-2], -1)
+        pixels = view.picture.contrast()
+        return (grey_planes(pixels) if grey else pixels).ravel()
+    planes = thumbnail(view, grey=grey, rotation=rotation)
+    colour, coverage = planes[:-1], planes[-1]
+    colour *= 0.5 * math.sqrt(
+        np.vdot(coverage, coverage) / (np.vdot(colour, colour) + 1e-9)
+    )
+    coverage *= COVERAGE
+    slopes = np.reshape(np.gradient(colour.sum(axis=0))[::-1], (2, -1)) / math.sqrt(
+        len(colour)
+    )
+    edges = np.abs(DIRECTIONS @ slopes).reshape(-1, SIDE, SIDE)
+    pooled = blur(np.concatenate([planes, edges]), 1.5)[:, 2::4, 2::4]
+    pooled[len(planes) :] = EDGES * np.sqrt(pooled[len(planes) :])
+    return pooled.ravel()
 
 
 def mismatch_in_box(thumbnails: NDArray, target: Target) -> NDArray:
-    """Give 1 minus the correlation of each of ``(n, c + 1, cells)`` with a target's box.
+    """Give the squared error of each of n thumbnails as an explanation of a target's box.
 
-    Each thumbnail is laid on the ground that best fits around it.
+    Each is laid on the plain colour that best fits around it.
     """
     centre, size = target.box_centre_and_size()
-    # The box of a rolled object is larger than the upright object.
-    side = max(size.real, size.imag) / (1 + 0.3 * abs((target.rotation**2).imag))
-    seen = target.level(side / SIDE).at(centre + target.rotation * side * LATTICE)
-    seen += target.ground[:, None]
-    paint, cover = thumbnails[:, :-1], thumbnails[:, -1:]
-    around = (1 - cover) ** 2
-    ground = (around * seen).sum(axis=2, keepdims=True) / (
-        around.sum(axis=2, keepdims=True) + 1e-6
+    offsets, spacing = _stretched_lattice(size)
+    # The box of a rolled object is larger than that of the upright one.
+    offsets /= 1 + 0.3 * abs((target.rotation**2).imag)
+    if abs(target.rotation.imag) > abs(target.rotation.real):
+        offsets = offsets.T.imag + 1j * offsets.T.real
+    seen = target.level(spacing).at(centre + target.rotation * offsets)
+    seen += target.ground[:, None, None]
+    paint, coverage = thumbnails[:, :-1], thumbnails[:, -1:]
+    around = np.square(1 - coverage)
+    ground = (around * seen).sum(axis=(2, 3)) / (around.sum(axis=(2, 3)) + 1e-6)
+    errors = np.square(coverage * seen - paint) + around * np.square(
+        seen - ground[..., None, None]
     )
-    inside = np.square(cover * seen - paint).sum(axis=(1, 2))
-    outside = (around * np.square(seen - ground)).sum(axis=(1, 2))
-    return inside + outside
+    return BOX_SCALE * errors.mean(axis=(1, 2, 3))
+
+
+def _stretched_lattice(size: complex) -> tuple[NDArray, float]:
+    """Give the lattice for a box with the diagonal `size`, and its mean spacing."""
+    width = float(max(size.real, size.imag / MAX_STRETCH))
+    height = float(max(size.imag, size.real / MAX_STRETCH))
+    return width * LATTICE.real + 1j * height * LATTICE.imag, math.sqrt(
+        width * height
+    ) / SIDE
