@@ -110,7 +110,8 @@ def _enclosing_circle(coverage: NDArray) -> tuple[NDArray, float]:
     by_column, by_row = coverage.sum(axis=0), coverage.sum(axis=1)
     x, y = (np.arange(len(sums), dtype=np.float32) for sums in (by_column, by_row))
     centre = np.array([x @ by_column, y @ by_row]) / by_row.sum()
-    distances = np.sqrt(np.square(x - centre[0]) + np.square(y - centre[1])[:, None])
     # An edge pixel reaches as far as it is covered, so the radius moves smoothly.
-    reach = (distances + coverage) * (coverage >= FAINT * coverage.max())
+    reach = np.sqrt(np.square(x - centre[0]) + np.square(y - centre[1])[:, None])
+    reach += coverage
+    reach *= coverage >= FAINT * coverage.max()
     return centre.astype(np.float64), float(reach.max())

@@ -11,14 +11,14 @@ from skviews._core.ground import Background, ground_colour
 from skviews._core.pictures import MIN_SIDE, is_tiny, to_uint8
 from skviews._core.segmentation.contrast import distance
 from skviews._core.segmentation.filters import dilate
-from skviews._core.segmentation.matte import edge_coverage
+from skviews._core.segmentation.matte import edge_coverage, lift
 from skviews._core.segmentation.plain import matte_on_plain_ground
 from skviews._core.segmentation.planes import (
     Window,
     bounding_window,
     enlarge_window,
-    inpaint,
     to_planes,
+    within,
 )
 from skviews._core.segmentation.uneven import matte_on_uneven_ground
 
@@ -69,7 +69,7 @@ def cut_out(
     """Lift the object off its ground: by `mask`, else by alpha, else by segmenting."""
     pixels = to_uint8(picture)
     if mask is not None:
-        return _cut_by_mask(pixels[..., :3], mask)
+        return _cut_by_mask(pixels[..., :3], mask, background)
     if _has_transparency(picture):
         return _cut_by_alpha(pixels)
     if is_tiny(picture):
@@ -100,8 +100,9 @@ def _cut_by_alpha(pixels: NDArray) -> Cutout:
     return Cutout(planes[:3] * coverage, coverage, columns.start, rows.start, factor)
 
 
-def _cut_by_mask(pixels: NDArray, mask: NDArray) -> Cutout:
-    rows, columns = bounding_window(mask > 0, margin=4)
+def _cut_by_mask(pixels: NDArray, mask: NDArray, background: Background) -> Cutout:
+    colour = _ground_level(pixels, background)
+    rows, columns = bounding_window(mask > 0, margin=1)
     pixels, mask = pixels[rows, columns], mask[rows, columns, None]
     factor = _reduction(pixels)
     planes = to_planes(pixels, factor)
@@ -109,11 +110,11 @@ def _cut_by_mask(pixels: NDArray, mask: NDArray) -> Cutout:
     coverage = to_planes(to_uint8(share), factor)[0] / 255
 
     # The mask stays as it is, but the pixels just inside it still hold some ground.
-    ground = inpaint(planes, dilate(coverage) == 0)
+    ground = np.full_like(planes, colour[:, None, None])
     apart = distance(planes, ground)
     inside = dilate(1 - coverage) == 0
-    seen = np.maximum(edge_coverage(apart, dilate(apart)), inside).clip(min=0.5)
-    paint = _paint(planes, seen, ground) * (coverage / seen)
+    seen = np.maximum(edge_coverage(apart, dilate(apart), 0.0), inside).clip(min=0.5)
+    paint = lift(planes, seen, ground) * (coverage / seen)
     return Cutout(paint, coverage, columns.start, rows.start, factor)
 
 
@@ -146,21 +147,20 @@ def _segment(pixels: NDArray, background: Background, left: int, top: int) -> Cu
     planes = to_planes(pixels, factor)
     if len(planes) == 3 and _is_grey(planes):
         planes, pixels = planes[:1], pixels[..., :1]
-    colour = np.rint(255 * ground_colour(pixels[None], background)[0])
+    colour = _ground_level(pixels, background)
     (rows, columns), coverage, ground = matte_on_plain_ground(
         planes, colour
     ) or matte_on_uneven_ground(planes, colour)
-    paint = _paint(planes[:, rows, columns], coverage, ground)
+    if not coverage.any():
+        return Cutout(0 * planes, 0 * planes[0], left, top, factor)
+    paint = lift(within(planes, (rows, columns)), coverage, ground)
     left, top = left + factor * columns.start, top + factor * rows.start
     return Cutout(paint, coverage, left, top, factor)
 
 
+def _ground_level(pixels: NDArray, background: Background) -> NDArray:
+    return np.rint(255 * ground_colour(pixels[None], background)[0])
+
+
 def _is_grey(planes: NDArray) -> bool:
     return all(np.array_equal(planes[0], other) for other in planes[1:])
-
-
-def _paint(planes: NDArray, coverage: NDArray, ground: NDArray) -> NDArray:
-    """Take the ground's share out of each pixel."""
-    paint = ground * (coverage - 1)
-    paint += planes
-    return np.maximum(np.minimum(paint, 255 * coverage, out=paint), 0, out=paint)

@@ -34,7 +34,7 @@ def _resample_and_turn(
     mixed = np.empty(width, np.float32)
     for c in range(channels):
         for i in range(out.shape[2]):
-            centre, total = start + i * step, 0.0
+            centre, total = start + i * step, np.float32(0)
             for x in range(width):
                 mixed[x] = 0
             for y in range(math.ceil(centre - reach), math.ceil(centre + reach)):

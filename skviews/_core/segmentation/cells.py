@@ -18,11 +18,11 @@ N_SHARPEST = 100
 
 # Each threshold is a floor, plus multiples of the noise and of the object's sharpness.
 #: The sharpness that halves a bond.
-EDGE = (0.41, 1.27, 0.10)
+EDGE = (0.47, 1.28, 0.11)
 #: The least slope of a shadow's fringe.
-FRINGE = (2.57, 0.85, 0.09)
+FRINGE = (2.41, 0.78, 0.09)
 #: The least difference of level that is no accident.
-TOLERANCE = (2.62, 1.89, 0.13)
+TOLERANCE = (2.57, 1.86, 0.11)
 
 
 @dataclass(frozen=True)
@@ -77,11 +77,15 @@ class Cells:
 
 
 def _median_near_frame(plane: NDArray) -> float:
-    sides = plane[2:5], plane[-5:-2], plane[:, 2:5], plane[:, -5:-2]
+    inset = min(2, min(plane.shape) // 24)
+    lines = np.arange(inset, 2 * inset + 1)
+    sides = plane[lines], plane[~lines], plane[:, lines], plane[:, ~lines]
     values = np.concatenate(sides, axis=None)
-    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+    return float(np.sort(values)[len(values) // 2])
 
 
 def _sharpest(sharpness: NDArray) -> float:
     rank = min(N_SHARPEST, sharpness.size // 20)
-    return float(np.partition(sharpness, -rank, axis=None)[-rank])
+    # Selection is slow among the many ties of a flat ground, so they are left out.
+    sharp = np.sort(sharpness[sharpness > sharpness.max() / 8])[-rank:]
+    return float(sharp[0]) if len(sharp) else 0.0

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from skviews._core.compiled import kernel
 from skviews._core.segmentation.cells import Cells
 from skviews._core.segmentation.contrast import ONE, ZERO, Contrast
+from skviews._core.segmentation.filters import dilate
 from skviews._core.segmentation.weights import Weights
 
 
@@ -13,6 +14,7 @@ def weigh(
     cells: Cells, contrast: Contrast, tinted: NDArray, weights: Weights
 ) -> NDArray:
     """Sum the cues, given each cell's tint as a multiple of its tolerance."""
+    tinted = tinted / (1 + weights.spill * dilate(tinted))
     tolerance, distance = np.float32(cells.tolerance), contrast.distance.ravel()
     lighter, level = contrast.lighter.ravel(), contrast.ground_level.ravel()
     evidence = _colour_evidence(lighter, level, tinted.ravel(), tolerance, weights)

@@ -8,12 +8,12 @@ from skviews._core.segmentation.contrast import Contrast
 
 #: The tint that is no accident is a floor, plus multiples of the tolerance of levels,
 #: of the tint along the frame, and of the ground's chroma.
-TINT = (0.94, 0.19, 0.39, 0.27)
+TINT = (0.93, 0.17, 0.45, 0.24)
 #: A ground this bright may be clipped, so that its shadows show this much more tint.
 CLIPPED_LEVEL, CLIPPED_TINT = 245, 4.4
 #: Trust in hue grows over these ranges: of the ground's chroma, in tolerances, and of
 #: the share of the outline that has another hue.
-CHROMA_RANGE = (0.64, 3.0)
+CHROMA_RANGE = (0.5, 3.09)
 OUTLINE_RANGE = (0.23, 0.6)
 
 
@@ -30,7 +30,7 @@ def tinted(cells: Cells, contrast: Contrast, frame_tint: float) -> NDArray:
 def hue_tells(cells: Cells, contrast: Contrast, tint: NDArray) -> float:
     """Say, from 0 to 1, how far the ground has a hue that the object has not."""
     outline = cells.on_edge & (contrast.distance > 2 * cells.tolerance)
-    share = np.count_nonzero(outline & (tint > 1)) / max(np.count_nonzero(outline), 1)
+    share = float((tint[outline] > 1).mean()) if outline.any() else 0.0
     chroma = contrast.ground_chroma.mean() / cells.tolerance
     coloured = np.interp(chroma, CHROMA_RANGE, (0, 1))
     return float(coloured * np.interp(share, OUTLINE_RANGE, (0, 1)))

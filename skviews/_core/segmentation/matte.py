@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from skviews._core.compiled import kernel
 from skviews._core.segmentation.filters import dilate, halve
 from skviews._core.segmentation.planes import Window
 
@@ -19,13 +20,35 @@ class Matte(NamedTuple):
     window: Window
     #: ``(h, w)`` in 0..1.
     coverage: NDArray
-    #: The colour behind each pixel, as planes that broadcast to ``(c, h, w)``.
+    #: The colour behind each pixel, as ``(c, h, w)`` planes.
     ground: NDArray
 
 
-def edge_coverage(distance: NDArray, full: NDArray, noise: float = 0.0) -> NDArray:
+@kernel
+def edge_coverage(distance: NDArray, full: NDArray, noise: float) -> NDArray:
     """Give the coverage of pixels whose `distance` from the ground would be `full`."""
-    return ((distance - noise) / np.maximum(full - noise, 0.5)).clip(0, 1)
+    height, width = distance.shape
+    coverage = np.empty((height, width), np.float32)
+    floor = np.float32(noise)
+    for y in range(height):
+        for x in range(width):
+            share = (distance[y, x] - floor) / max(full[y, x] - floor, np.float32(0.5))
+            coverage[y, x] = max(share, np.float32(0))
+    return coverage
+
+
+@kernel
+def lift(planes: NDArray, coverage: NDArray, ground: NDArray) -> NDArray:
+    """Take the ground's share out of each pixel, which leaves the object on black."""
+    channels, height, width = planes.shape
+    paint = np.empty((channels, height, width), np.float32)
+    for c in range(channels):
+        for y in range(height):
+            for x in range(width):
+                covered, behind = coverage[y, x], ground[c, y, x]
+                own = max(planes[c, y, x] - behind + covered * behind, np.float32(0))
+                paint[c, y, x] = min(own, np.float32(255) * covered)
+    return paint
 
 
 def drop_specks(weight: NDArray, n_halvings: int) -> NDArray:

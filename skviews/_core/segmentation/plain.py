@@ -31,6 +31,6 @@ def matte_on_plain_ground(planes: NDArray, colour: NDArray) -> Matte | None:
     n_haze = np.count_nonzero(outline & (full < HAZE_LEVEL))
     if n_haze > HAZE_SHARE * np.count_nonzero(outline):
         return None
-    coverage = np.maximum(edge_coverage(distance, full), differs & ~outline)
+    coverage = np.maximum(edge_coverage(distance, full, 0.0), differs & ~outline)
     coverage *= drop_specks(coverage, n_halvings=2)
-    return Matte(window, coverage, ground)
+    return Matte(window, coverage, np.tile(ground, (1, *coverage.shape)))

@@ -20,15 +20,13 @@ def to_planes(pixels: NDArray, factor: int = 1) -> NDArray:
 
 def bounding_window(mask: NDArray, margin: int = 0) -> Window:
     """Give the box round a mask, with a margin; the whole frame if it is empty."""
+    rows, columns = (_span(np.asarray(mask.any(axis)), margin) for axis in (1, 0))
+    return rows, columns
 
-    def span(occupied: NDArray) -> slice:
-        start, stop = (
-            int(occupied.argmax()),
-            len(occupied) - int(occupied[::-1].argmax()),
-        )
-        return slice(max(start - margin, 0), min(stop + margin, len(occupied)))
 
-    return span(mask.any(axis=1)), span(mask.any(axis=0))
+def _span(occupied: NDArray, margin: int) -> slice:
+    before, after = int(occupied.argmax()), int(occupied[::-1].argmax())
+    return slice(max(before - margin, 0), len(occupied) - max(after - margin, 0))
 
 
 def enlarge_window(window: Window, factor: int) -> Window:
@@ -42,25 +40,23 @@ def within(planes: NDArray, window: Window) -> NDArray:
     return np.ascontiguousarray(planes[..., window[0], window[1]])
 
 
-def inpaint(planes: NDArray, known: NDArray, n_halvings: int = 1) -> NDArray:
+def inpaint(planes: NDArray, known: NDArray) -> NDArray:
     """Spread the `known` pixels smoothly over the whole frame; black if there is none.
 
     This is push-pull interpolation: halve until no gap is left, then fill the gaps of
-    each level from the level below. The finest `n_halvings` levels keep no detail.
+    each level from the coarser one. Detail finer than four pixels is not kept.
     """
-    level = np.empty((len(planes) + 1, *known.shape), np.float32)
-    level[-1] = known
-    np.multiply(planes, level[-1], out=level[:-1])
-    levels = [level]
-    while level[0].size > 1:
-        level = halve(level)
-        level /= np.maximum(level[-1], 0.25 if level[0].size > 1 else 1e-9)
-        levels.append(level)
-    filled = levels.pop()[:-1]
-    while levels:
-        level = levels.pop()
-        filled = double(filled, *level.shape[1:])
-        if len(levels) >= n_halvings:
-            filled *= 1 - level[-1]
-            filled += level[:-1]
-    return filled
+    weight = known.astype(np.float32)[None]
+    half = np.concatenate([halve(planes * weight), halve(weight)])
+    filled = _fill_gaps(4 * halve(half))
+    return double(double(filled, *half.shape[1:]), *known.shape)
+
+
+def _fill_gaps(sums: NDArray) -> NDArray:
+    """Turn weighted sums, whose last plane is the weight, to colours everywhere."""
+    weight = sums[-1]
+    if weight.size == 1 or weight.min() >= 1:
+        return sums[:-1] / np.maximum(weight, 1e-9)
+    sums = sums / np.maximum(weight, 1)
+    coarser = double(_fill_gaps(4 * halve(sums)), *weight.shape)
+    return sums[:-1] + (1 - sums[-1]) * coarser

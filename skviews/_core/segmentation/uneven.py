@@ -26,6 +26,8 @@ from skviews._core.segmentation.weights import Weights, weights_of_cuts
 
 #: The cells of ground that the second cut sees round the first cut's figure.
 MARGIN = 8
+#: A figure that nowhere differs from the ground by this many tolerances is noise.
+LEAST_CONTRAST = 5
 
 
 def matte_on_uneven_ground(planes: NDArray, colour: NDArray) -> Matte:
@@ -42,7 +44,9 @@ def matte_on_uneven_ground(planes: NDArray, colour: NDArray) -> Matte:
     contrast = compare(cells.colours, _ground_around(cells, figure, colour))
     tint = tinted(cells, contrast, frame_tint)
     figure = _cut(cells, contrast, tint, second, n_rounds=3)
-    figure = drop_specks(contrast.distance * figure, n_halvings=1)
+    weight = contrast.distance * figure
+    stands_out = weight.max() > LEAST_CONTRAST * cells.tolerance
+    figure = drop_specks(weight, n_halvings=1) & stands_out
 
     window = enlarge_window(window, cells.side)
     ground = _ground_around(cells, figure, colour)
@@ -62,17 +66,17 @@ def _ground_from_frame(cells: Cells, colour: NDArray) -> tuple[NDArray, float]:
     alike &= contrast.tint < 6 + 0.9 * chroma
     bare.flat[places] = alike
     mean_tint = float(contrast.tint[alike].sum() / max(alike.sum(), 1))
-    return _spread(cells, bare, colour, n_halvings=2), mean_tint
+    return _spread(cells, bare, colour), mean_tint
 
 
 def _ground_around(cells: Cells, figure: NDArray, colour: NDArray) -> NDArray:
-    return _spread(cells, dilate(figure.astype(np.float32)) == 0, colour, n_halvings=1)
+    return _spread(cells, dilate(figure.astype(np.float32)) == 0, colour)
 
 
-def _spread(cells: Cells, bare: NDArray, colour: NDArray, n_halvings: int) -> NDArray:
+def _spread(cells: Cells, bare: NDArray, colour: NDArray) -> NDArray:
     if not bare.any():
         return np.full_like(cells.colours, colour[:, None, None])
-    return inpaint(cells.colours, bare, n_halvings)
+    return inpaint(cells.colours, bare)
 
 
 def _cut(

@@ -31,6 +31,8 @@ class Weights(NamedTuple):
     #: What is added to a bond far from any edge, and to one on a soft slope.
     calm_bond: float
     soft_bond: float
+    #: The share of a neighbour's tint that is put down to blur.
+    spill: float
 
 
 # Found by stochastic search for the best masks, on renders under the conditions of
@@ -39,19 +41,20 @@ class Weights(NamedTuple):
 _TABLE = np.array([
     #  first cut        second cut
     # level   hue     level    hue
-    [0.037, 0.494,    0.029, 0.971],  # drift
-    [0.401, 0.314,    0.357, 0.343],  # darkest
-    [1.220, 1.891,    2.079, 3.033],  # lightest
-    [0.212, 0.092,    1.466, 1.176],  # foreign
-    [2.840, 1.392,    0.028, 0.122],  # darker
-    [0.024, 0.010,    0.120, 0.006],  # lighter
-    [1.580, 5.436,    1.868, 3.418],  # ramp
-    [0.765, 0.584,    0.555, 0.663],  # inner_side
-    [0.455, 0.027,    0.102, 0.059],  # outer_side
-    [0.519, 0.710,    1.803, 0.344],  # match
-    [0.136, 0.002,    0.077, 0.160],  # soft
-    [0.202, 0.773,    0.623, 0.105],  # calm_bond
-    [0.013, 0.461,    3.303, 0.022],  # soft_bond
+    [0.035, 0.464,    0.032, 0.665],  # drift
+    [0.429, 0.307,    0.344, 0.322],  # darkest
+    [1.107, 1.885,    1.934, 3.212],  # lightest
+    [0.214, 0.081,    1.230, 0.938],  # foreign
+    [4.698, 1.563,    0.030, 0.164],  # darker
+    [0.020, 0.012,    0.142, 0.007],  # lighter
+    [1.810, 4.884,    2.960, 4.029],  # ramp
+    [0.740, 0.462,    0.788, 0.508],  # inner_side
+    [0.418, 0.016,    0.066, 0.062],  # outer_side
+    [0.761, 0.646,    2.067, 0.314],  # match
+    [0.154, 0.003,    0.076, 0.228],  # soft
+    [0.177, 0.947,    0.802, 0.156],  # calm_bond
+    [0.011, 0.716,    3.358, 0.024],  # soft_bond
+    [0.078, 0.022,    0.287, 0.038],  # spill
 ])
 # fmt: on
 
