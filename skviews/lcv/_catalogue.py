@@ -15,16 +15,16 @@ from skviews._core.viewpoints import to_directions
 from skviews.lcv._baseline import Baseline
 from skviews.lcv._cache import Cache
 from skviews.lcv._correspondence import correspond
-from skviews.lcv._cutout import Cutout, Picture
 from skviews.lcv._landmarks import check_pair, pair_fault
 from skviews.lcv._pair import ViewPair
+from skviews.lcv._pyramid import Picture, Pyramid
 from skviews.lcv._thumbnails import describe, thumbnail
 
 #: Views closer or further apart than this, in degrees, form no pair.
 MIN_BASELINE, MAX_BASELINE = 0.5, 100.0
 MAX_NEIGHBOURS = 8
-#: The memory for cut-out views, and for correspondences and thumbnails.
-CUTOUT_BYTES, DETAIL_BYTES = 96 * 2**20, 96 * 2**20
+#: The memory for pyramids, and for correspondences and thumbnails.
+PYRAMID_BYTES, DETAIL_BYTES = 96 * 2**20, 96 * 2**20
 #: Up to this many views leave gaps that the shortlist fills with synthesised ones.
 FEW_VIEWS = 10
 
@@ -55,17 +55,17 @@ class Catalogue:
         self.landmarks, self.masks, self.background = landmarks, masks, background
         self.directions = None if viewpoints is None else to_directions(viewpoints)
         self.views_of = members(codes)
-        self._cutouts, self._details = Cache(CUTOUT_BYTES), Cache(DETAIL_BYTES)
+        self._pyramids, self._details = Cache(PYRAMID_BYTES), Cache(DETAIL_BYTES)
         self._indices = Cache(None)  # At most two: one in grey and one in colour.
 
     @property
     def is_grey(self) -> bool:
         return self.pictures.shape[-1] == 1
 
-    def cutout(self, view: int) -> Cutout:
+    def pyramid(self, view: int) -> Pyramid:
         mask = None if self.masks is None else self.masks[view]
         picture = Picture(self.pictures[view], self.background, mask)
-        return self._cutouts.get(view, partial(Cutout, picture))
+        return self._pyramids.get(view, partial(Pyramid, picture))
 
     def stations_of(self, code: int) -> NDArray:
         """List the ``(n, 2)`` stations at which the shortlist knows an object's looks.
@@ -102,8 +102,8 @@ class Catalogue:
         return sorted(pairs)
 
     def pair(self, first: int, second: int) -> ViewPair:
-        view = self.cutout(first)
-        views = view, view if first == second else self.cutout(second)
+        view = self.pyramid(first)
+        views = view, view if first == second else self.pyramid(second)
         landmarks = None if self.landmarks is None else self.landmarks[[first, second]]
         baseline = Baseline()
         if self.viewpoints is not None:
@@ -127,7 +127,7 @@ class Catalogue:
     ) -> NDArray:
         def compute(first: int, second: int) -> NDArray:
             view = (
-                self.cutout(first)
+                self.pyramid(first)
                 if first == second
                 else self.pair(first, second)._halfway()
             )

@@ -19,7 +19,6 @@ from skviews._core.pictures import check_pictures
 from skviews._core.viewpoints import check_viewpoints
 from skviews.lcv._catalogue import Catalogue
 from skviews.lcv._coefficients import check_bounds, check_coefficients
-from skviews.lcv._cutout import Picture
 from skviews.lcv._inputs import check_box, check_image, check_masks
 from skviews.lcv._landmarks import check_landmarks
 from skviews.lcv._match import Match
@@ -30,6 +29,7 @@ from skviews.lcv._pair import ViewPair
 from skviews.lcv._posterior import Posterior
 from skviews.lcv._prior import LCVPrior
 from skviews.lcv._problem import Model
+from skviews.lcv._pyramid import Picture
 from skviews.lcv._search import Search
 from skviews.lcv._target import Target
 
@@ -70,7 +70,8 @@ class LCVTemplateClassifier(ClassifierMixin, BaseEstimator):
     population_size : int, default=100
         The number of individuals in differential evolution.
     rigid : bool, default=True
-        Allow only views of a rigid object, which have six degrees of freedom, not ten.
+        Allow only views of a rigid object, by the affine trifocal constraints,
+        which leave seven of the ten degrees of freedom.
     fit_brightness : bool, default=True
         Fit a gain and an offset to the object's brightness.
     n_candidates : int or None, default=10

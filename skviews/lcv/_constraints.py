@@ -1,5 +1,6 @@
 """The coefficients that a search may reach, each set with parameters of its own."""
 
+import cmath
 import math
 from dataclasses import dataclass
 from typing import Protocol
@@ -9,6 +10,9 @@ from numpy.typing import NDArray
 
 from skviews.lcv._coefficients import to_complex, to_real
 from skviews.lcv._epipolar import Rectification
+
+#: Keeps a wild step in a logarithm from overflowing.
+MAX_LOG = 10.0
 
 
 class Constraint(Protocol):
@@ -56,27 +60,35 @@ class Affine:
 class Rigid:
     """Scaled orthographic views of a rigid object: the affine trifocal constraints.
 
-    The six parameters are the camera's turn from halfway along the baseline and its
-    tilt out of it, in radians, and then the log scale, angle and shift (x, y) that take
-    the rectified frame to the picture.
+    The parameters are the camera's turn from halfway along the baseline and its tilt out
+    of it, in radians; the log scale, angle and shift (x, y) that take the rectified frame
+    to the picture; and a log stretch along the baseline. Two affine views do not fix the
+    angle between them, and the stretch takes up what the stated angle gets wrong.
     """
 
     rectification: Rectification
     half_angle: float
 
     def coefficients(self, parameters: NDArray) -> NDArray:
-        turn, tilt, log_scale, angle, x, y = parameters.T
-        rectified = (self._camera(turn, tilt).T * np.exp(log_scale + 1j * angle)).T
-        rectified[..., 0] = x + 1j * y
-        return to_real(rectified @ self.rectification.matrix)
+        turn, tilt, log_scale, angle, x, y, log_stretch = parameters.T
+        rectified = self._camera(turn, tilt)
+        rectified.real *= np.exp(np.minimum(log_stretch, MAX_LOG))
+        rectified *= np.exp(np.minimum(log_scale, MAX_LOG) + 1j * angle)
+        rectified[0] = x + 1j * y
+        return to_real(rectified.T @ self.rectification.matrix)
 
     def parameters(self, coefficients: NDArray) -> NDArray:
         rectified = to_complex(coefficients) @ self.rectification.inverse
         turn, tilt = self.direction(coefficients)
-        seen, model = self._axes(rectified), self._axes(self._camera(turn, tilt))
-        factor = np.log(np.vdot(model, seen) / 2 or 1e-9 + 0j)
+        seen = np.array(self._axes(rectified))
+        model = np.array(self._axes(self._camera(turn, tilt)))
+        across, down = seen @ model.real, -1j * (seen @ model.imag)
+        angle = cmath.phase(across + down)
+        width, height = np.log(np.abs([across, down]) + 1e-9)
         shift = rectified[0]
-        return np.array([turn, tilt, factor.real, factor.imag, shift.real, shift.imag])
+        return np.array(
+            [turn, tilt, height, angle, shift.real, shift.imag, width - height]
+        )
 
     def direction(self, coefficients: NDArray) -> tuple[float, float]:
         """Give the turn and tilt along which any coefficients project the object."""
@@ -89,11 +101,11 @@ class Rigid:
         axis, origin = self.rectification.similarity_at(fraction)
         turn, factor = (2 * fraction - 1) * self.half_angle, np.log(axis)
         return self.coefficients(
-            np.array([turn, 0, factor.real, factor.imag, origin.real, origin.imag])
+            np.array([turn, 0, factor.real, factor.imag, origin.real, origin.imag, 0])
         )
 
     def _camera(self, turn: NDArray | float, tilt: NDArray | float) -> NDArray:
-        """Give the complex coefficients of (1, u', v', u'', v'') for this direction.
+        """Give the ``(5, ...)`` coefficients of (1, u', v', u'', v'') for this direction.
 
         In theory v' = v''. Each enters by the view's nearness, so that both basis views
         are met exactly even where perspective parts them.
@@ -105,7 +117,7 @@ class Rigid:
         second = (np.sin(from_first) - depth * np.cos(from_first)) / math.sin(2 * half)
         return np.array(
             [0 * first, first, height * to_second, second, height * from_first]
-        ).T
+        )
 
     def _axes(self, rectified: NDArray) -> list[complex]:
         """Give the pictures of unit steps along the baseline, up, and out to halfway."""

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews.lcv._cutout import Views
 from skviews.lcv._epipolar import Rectification
 from skviews.lcv._grid import Grid, Raster, blur
+from skviews.lcv._pyramid import Views
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,9 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from skviews.lcv._likelihood import Trial
 from skviews.lcv._objective import Objective
 from skviews.lcv._problem import Problem, Solution
 
+DEFAULT_BUDGET = 200
 #: A level ends when a step promises to lower the negative log posterior by less.
 COARSE_TOLERANCE, FINE_TOLERANCE = 0.5, 0.05
 #: The most steps on one level, and the fractions of a step that are tried.
@@ -20,63 +22,68 @@ def gauss_newton(problem: Problem, max_evaluations: int | None = None) -> Soluti
     A coarse level estimates its own noise. Far from the answer that is large, so the
     prior leads at first, and the pixels take over as the fit improves.
     """
-    descent = _Descent(problem, max_evaluations or 200)
+    descent = _Descent(problem)
+    budget = max_evaluations or DEFAULT_BUDGET
     *coarse, finest = problem.levels
     for level in coarse:
-        if descent.remaining > 1:
-            descent.run(level, None, COARSE_TOLERANCE, reserve=1)
-    return descent.run(finest, problem.model.noise_std, FINE_TOLERANCE, reserve=0)
+        if descent.count < budget - 1:
+            descent.run(level, budget - 1, finest=False)
+    return descent.run(finest, budget, finest=True)
 
 
 class _Descent:
-    def __init__(self, problem: Problem, budget: int) -> None:
-        self.problem, self.budget, self.remaining = problem, budget, budget
+    """The place that a descent has reached, and the evaluations that it took."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.count = problem, 0
         start = problem.constraint.parameters(problem.start())
         self.parameters, self.coefficients = problem.allowed(start)
 
-    def run(
-        self, level: int, noise_std: float | None, tolerance: float, reserve: int
-    ) -> Solution:
-        """Descend one level, leaving `reserve` evaluations of the budget."""
+    def run(self, level: int, budget: int, *, finest: bool) -> Solution:
+        """Descend one level, until the count of evaluations reaches `budget` at most."""
         problem = self.problem
         likelihood = problem.likelihood(level, self.coefficients)
         trial = likelihood.trial(self.coefficients)
-        self.remaining -= 1
+        self.count += 1
+        given_noise = problem.model.noise_std if finest else None
         for _ in range(MAX_STEPS):
-            quadratic = likelihood.linearise(trial, symmetric=reserve > 0)
+            quadratic = likelihood.linearise(trial, symmetric=not finest)
             objective = Objective(
-                likelihood, problem.penalty, noise_std or quadratic.noise_std
+                likelihood, problem.penalty, given_noise or quadratic.noise_std
             )
             hessian, gradient = objective._normal_equations(
                 quadratic, problem.constraint, self.parameters, self.coefficients
             )
             step = -np.linalg.solve(hessian, gradient)
             promise = -float(gradient @ step) / 2
-            if problem.is_tiny or not promise > tolerance:
-                converged = True
-                break
-            better = self._advance(objective, objective._value(trial), step, reserve)
-            converged = (
-                better is None
-                and self.remaining > reserve
-                and promise < STALL * (quadratic.noise_std / objective.noise_std) ** 2
-            )
+            if problem.is_tiny or promise < (
+                FINE_TOLERANCE if finest else COARSE_TOLERANCE
+            ):
+                return Solution(objective, trial, True, self.count)
+            better = self._advance(objective, trial, step, budget)
             if better is None:
-                break
-            trial = better
-        return Solution(objective, trial, converged, self.budget - self.remaining)
-
-    def _advance(self, objective: Objective, value: float, step: NDArray, reserve: int):
-        """Take as much of `step` as lowers the objective below `value`, if any does."""
-        for length in STEP_LENGTHS[: self.remaining - reserve]:
-            self.remaining -= 1
-            with np.errstate(over="ignore", invalid="ignore"):
-                parameters, coefficients = self.problem.allowed(
-                    self.parameters + length * step
+                # Judged by the residuals' own noise, as a given one may be far too low.
+                promise *= (objective.noise_std / quadratic.noise_std) ** 2
+                return Solution(
+                    objective,
+                    trial,
+                    self.count < budget and promise < STALL,
+                    self.count,
                 )
-            if np.abs(coefficients).max() < 1e6:
-                trial = objective._likelihood.trial(coefficients)
-                if objective._value(trial) < value:
-                    self.parameters, self.coefficients = parameters, coefficients
-                    return trial
+            trial = better
+        return Solution(objective, trial, False, self.count)
+
+    def _advance(
+        self, objective: Objective, current: Trial, step: NDArray, budget: int
+    ) -> Trial | None:
+        """Take as much of `step` as lowers the objective, if any of it does."""
+        for length in STEP_LENGTHS[: budget - self.count]:
+            self.count += 1
+            parameters, coefficients = self.problem.allowed(
+                self.parameters + length * step
+            )
+            trial = objective._likelihood.trial(coefficients)
+            if objective._value(trial) < objective._value(current):
+                self.parameters, self.coefficients = parameters, coefficients
+                return trial
         return None

@@ -17,6 +17,8 @@ GAIN_RANGE = (0.25, 4.0)
 OUTLIER = 0.15
 #: The least noise ever estimated: about half a grey level of 255.
 MIN_NOISE = 0.002
+#: The further weight of systematic errors, set so that viewpoints' intervals hold.
+SYSTEMATIC = 2.0
 
 
 class Trial(NamedTuple):
@@ -114,13 +116,13 @@ class Likelihood:
         flat = rows.reshape(14, -1)
         gram = (flat @ flat.T).astype(np.float64)
 
-        variance = max(variance, gram[13, 13] / max(channels * n, 1), MIN_NOISE**2)
+        noise_std = _effective_noise(gram[13, 13] / max(channels * n, 1), variance)
         light = gram[11:13, 11:13] + (1e-5 * gram[12, 12] + 1e-9) * np.eye(2)
         gram -= gram[:, 11:13] @ np.linalg.solve(light, gram[11:13])
         chain = np.eye(11, 10)
         chain[10] = self.pair._weight_gradient(trial.coefficients)
         return Quadratic(
-            chain.T @ gram[:11, :11] @ chain, -gram[13, :11] @ chain, variance**0.5
+            chain.T @ gram[:11, :11] @ chain, -gram[13, :11] @ chain, noise_std
         )
 
     def _brightness(self, rows: NDArray) -> tuple[float, float]:
@@ -143,6 +145,16 @@ class Likelihood:
 def _trust(residuals: NDArray) -> NDArray:
     """Give the square root of each residual's weight under the robust loss."""
     return 1 / (1 + np.square(residuals / np.float32(OUTLIER)))
+
+
+def _effective_noise(per_pixel: float, per_block: float) -> float:
+    """Give the noise from the variances that single pixels and whole blocks show.
+
+    They agree for independent noise. Where blocks show far more, the model itself is in
+    error, and such errors reach across blocks too.
+    """
+    systematic = max(per_block - 2 * per_pixel, 0)
+    return max(max(per_pixel, per_block) + SYSTEMATIC * systematic, MIN_NOISE**2) ** 0.5
 
 
 def _gain_and_offset(rows: NDArray) -> tuple[float, float]:

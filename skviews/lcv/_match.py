@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from skviews._core.pictures import to_float
 from skviews.lcv._coefficients import to_complex
-from skviews.lcv._cutout import grey_planes
-from skviews.lcv._optimizers import curvature
 from skviews.lcv._pair import composite, drop_grey_axis
 from skviews.lcv._problem import Problem, Solution
+from skviews.lcv._pyramid import grey_planes
 
 #: The error of a lone view's viewpoint, which nothing refines, in degrees.
 LONE_VIEW_STD = 30.0
@@ -129,11 +128,11 @@ class Match:
             return math.nan
         if self.pair._is_single:
             return LONE_VIEW_STD
-        parameters, hessian, _ = curvature(problem, self._solution)
+        parameters, hessian, _ = self._curvature
         nearby = problem.constraint.coefficients(
             parameters + 1e-6 * np.eye(len(parameters) + 1, len(parameters))
         )
-        directions = np.array([problem.rigid.direction(row) for row in nearby])
+        directions = np.array([self.pair._rigid.direction(row) for row in nearby])
         slopes = (directions[:-1] - directions[-1])[
             :, : 1 if baseline.turntable else 2
         ] * 1e6
@@ -142,7 +141,7 @@ class Match:
 
     @cached_property
     def roll(self) -> float:
-        baseline, rigid = self.pair._baseline, self._problem.rigid
+        baseline, rigid = self.pair._baseline, self.pair._rigid
         if self.pair._is_single:
             _, a1, a2, a3, a4 = to_complex(self.coefficients)
             return -math.degrees(cmath.phase(a1 + a3 - 1j * (a2 + a4)))
@@ -155,9 +154,11 @@ class Match:
         return float(np.degrees(upright - angle) + 180) % 360 - 180
 
     def _viewpoint_of(self, coefficients: NDArray) -> NDArray:
-        return self.pair._baseline.viewpoint(
-            *self._problem.rigid.direction(coefficients)
-        )
+        return self.pair._baseline.viewpoint(*self.pair._rigid.direction(coefficients))
+
+    @cached_property
+    def _curvature(self) -> tuple[NDArray, NDArray, NDArray]:
+        return self._problem.curvature(self._solution.objective, self._solution.trial)
 
     @cached_property
     def _planes(self) -> NDArray:

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from skviews.lcv._constraints import jacobian
 from skviews.lcv._match import Match
-from skviews.lcv._optimizers import curvature
 
 N_WALKERS = 32
 #: The rounds of warm-up, after each of which the proposal is fitted again, and their steps.
@@ -24,13 +23,11 @@ def sample_match(match: Match, n_samples: int, seed: int) -> NDArray:
     """Give ``(steps, walkers, 10)`` coefficients from the posterior of a match."""
     problem, objective = match._problem, match._solution.objective
     constraint, bounds = problem.constraint, problem.model.bounds
-    mode, hessian, _ = curvature(problem, match._solution)
+    mode, hessian, _ = match._curvature
 
     def log_density(parameters: NDArray) -> float:
-        with np.errstate(over="ignore", invalid="ignore"):
-            coefficients = constraint.coefficients(parameters)
-        low, high = (-1e6, 1e6) if bounds is None else bounds.T
-        if not ((coefficients >= low) & (coefficients <= high)).all():
+        coefficients = constraint.coefficients(parameters)
+        if bounds is not None and (coefficients.clip(*bounds.T) != coefficients).any():
             return -math.inf
         return -objective._value(objective._likelihood.trial(coefficients))
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import optimize
 
 from skviews.lcv._coefficients import check_coefficients
 from skviews.lcv._gauss_newton import gauss_newton
@@ -14,11 +16,14 @@ from skviews.lcv._problem import Problem, Solution
 
 #: The paper's budgets of evaluations.
 BUDGETS = {"de": 20_000, "simplex": 1_000}
-#: Without bounds, the reach of a search: a0 and b0 in radii of the object, then the rest.
+#: Without bounds, the reach of a search: in a0 and b0, in radii of the object; in the rest.
 SHIFT_REACH, LINEAR_REACH = 0.3, 0.6
-#: Each simplex after the first is this much smaller, and there are this many in all.
-SHRINKAGE, N_SIMPLICES = 0.4, 4
-#: A search has converged if Gauss-Newton's model promises less than this share more.
+#: Each simplex's size, and the factor on the noise while it runs. The prior thus leads
+#: the first simplex out of the far start, and the last descends equation 3 itself.
+RESTARTS = ((30.0, 100.0), (4.0, 10.0), (0.7, 1.0))
+#: A simplex of size 1 moves the landmarks by at most this share of the object's radius.
+UNIT_MOVE = 0.05
+#: A search has converged if a Gauss-Newton step promises less than this share more.
 REMAINING_SHARE = 0.02
 
 
@@ -35,108 +40,104 @@ class Optimizer:
         """Find the most probable coefficients."""
         if self.method == "gauss-newton" or problem.is_tiny:
             return gauss_newton(problem, self.max_evaluations)
-        objective = objective_of(problem)
-        cost = _CountedCost(problem, objective)
-        start, bounds = problem.start(), problem.model.bounds
+        cost = _Cost(problem)
         if callable(self.method):
-            found = _read_result(self.method(cost, start, _box(problem)))
-        else:
-            budget = self.max_evaluations or BUDGETS[self.method]
-            if self.method == "de":
-                found = self._evolve(cost, _box(problem), budget)
-            else:
-                found = self._simplex(cost, start, _reach(problem), bounds, budget)
-        failed = not np.isfinite(found).all()
-        trial = objective._likelihood.trial(
-            problem.constrained(start if failed else found)
-        )
-        solution = Solution(objective, trial, False, cost.count)
-        return solution._replace(
-            converged=not failed and _is_minimum(problem, solution)
-        )
-
-    def _evolve(self, cost: "_CountedCost", bounds: NDArray, budget: int) -> NDArray:
-        """Differential evolution, for as many generations as the budget allows."""
-        from scipy.optimize import differential_evolution
-
+            return cost.solution(
+                _read_result(self.method(cost, problem.start(), _box(problem)))
+            )
+        budget = self.max_evaluations or BUDGETS[self.method]
         random = np.random.default_rng(self.seed)
-        size = max(5, min(self.population_size, budget))
-        population = random.uniform(*bounds.T, size=(size, 10))
-        generations = max(budget // size - 1, 0)
-        return differential_evolution(
-            cost,
-            bounds,
-            init=population,
-            maxiter=generations,
-            tol=0,
-            polish=False,
-            seed=random,
-        ).x
-
-    def _simplex(
-        self,
-        cost: "_CountedCost",
-        point: NDArray,
-        reach: NDArray,
-        bounds: NDArray | None,
-        budget: int,
-    ) -> NDArray:
-        """Nelder-Mead, restarted from its best point with ever smaller simplices."""
-        from scipy.optimize import minimize
-
-        random = np.random.default_rng(self.seed)
-        if bounds is not None:
-            point = point.clip(*bounds.T)
-        for restart in range(N_SIMPLICES):
-            share = (budget - cost.count) // (N_SIMPLICES - restart)
-            edges = np.diag(reach * SHRINKAGE**restart * random.choice([-1, 1], 10))
-            options = {
-                "initial_simplex": np.vstack([point, point + edges]),
-                "maxfev": share,
-            }
-            if share > 0:
-                point = minimize(cost, point, method="Nelder-Mead", options=options).x
-        return point
+        if self.method == "de":
+            return cost.solution(_evolve(cost, self.population_size, budget, random))
+        return cost.solution(_simplex(cost, budget, random))
 
 
-def objective_of(problem: Problem) -> Objective:
-    """Give equation 3 at the finest level, the same for every optimiser.
+class _Cost:
+    """Equation 3 of the nearest allowed coefficients, with a count of its calls.
 
     An unknown noise, and the ground under an object in clutter, are read from a first
-    fit by Gauss-Newton.
+    fit by Gauss-Newton, so that every optimiser descends the same function.
     """
-    noise_std = problem.model.noise_std
-    if noise_std is None or problem.target.cluttered:
-        return gauss_newton(problem).objective
-    likelihood = problem.likelihood(problem.levels[-1], problem.start())
-    return Objective(likelihood, problem.penalty, noise_std)
 
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.count = problem, 0
+        noise_std = problem.model.noise_std
+        if noise_std is None or problem.target.cluttered:
+            self.objective = gauss_newton(problem).objective
+        else:
+            likelihood = problem.likelihood(problem.levels[-1], problem.start())
+            self.objective = Objective(likelihood, problem.penalty, noise_std)
 
-def curvature(problem: Problem, solution: Solution) -> tuple[NDArray, NDArray, NDArray]:
-    """Give a solution's parameters, and the Hessian and gradient there."""
-    objective, trial = solution.objective, solution.trial
-    parameters = problem.constraint.parameters(trial.coefficients)
-    quadratic = objective._likelihood.linearise(trial, symmetric=False)
-    return parameters, *objective._normal_equations(
-        quadratic, problem.constraint, parameters, trial.coefficients
-    )
-
-
-class _CountedCost:
-    """The objective of the nearest allowed coefficients."""
-
-    def __init__(self, problem: Problem, objective: Objective) -> None:
-        self.problem, self.objective, self.count = problem, objective, 0
-
-    def __call__(self, coefficients: NDArray) -> float:
+    def __call__(self, coefficients: NDArray, noise_factor: float = 1.0) -> float:
         self.count += 1
-        allowed = self.problem.constrained(check_coefficients(coefficients))
-        return self.objective._value(self.objective._likelihood.trial(allowed))
+        objective, allowed = (
+            self.objective,
+            self.problem.constrained(check_coefficients(coefficients)),
+        )
+        misfit = objective._misfit(objective._likelihood.trial(allowed))
+        return misfit / noise_factor**2 + objective._surprise(allowed)
+
+    def solution(self, coefficients: NDArray) -> Solution:
+        """Judge where a search ended; if that is not finite, fall back on the start."""
+        problem, objective = self.problem, self.objective
+        failed = not np.isfinite(coefficients).all()
+        allowed = problem.constrained(problem.start() if failed else coefficients)
+        trial = objective._likelihood.trial(allowed)
+        _, hessian, gradient = problem.curvature(objective, trial)
+        promise = gradient @ np.linalg.solve(hessian, gradient) / 2
+        at_minimum = promise < 1 + REMAINING_SHARE * objective._value(trial)
+        return Solution(objective, trial, bool(at_minimum and not failed), self.count)
+
+
+def _evolve(
+    cost: _Cost, size: int, budget: int, random: np.random.Generator
+) -> NDArray:
+    """Run differential evolution for as many generations as the budget allows."""
+    bounds, size = _box(cost.problem), max(5, min(size, budget))
+    return optimize.differential_evolution(
+        cost,
+        bounds,
+        init=random.uniform(*bounds.T, size=(size, 10)),
+        maxiter=max(budget // size - 1, 0),
+        tol=0,
+        polish=False,
+        seed=random,
+    ).x
+
+
+def _simplex(cost: _Cost, budget: int, random: np.random.Generator) -> NDArray:
+    """Run Nelder-Mead, and restart it from its best point with ever smaller simplices."""
+    point, unit_edges = cost.problem.start(), _unit_edges(cost.problem)
+    if cost.problem.model.bounds is not None:
+        point = point.clip(*cost.problem.model.bounds.T)
+    for done, (size, noise_factor) in enumerate(RESTARTS):
+        share = (budget - cost.count) // (len(RESTARTS) - done)
+        if share > 0:
+            rotation = np.linalg.qr(random.normal(size=(10, 10)))[0]
+            simplex = np.vstack([point, point + size * rotation @ unit_edges])
+            point = optimize.minimize(
+                partial(cost, noise_factor=noise_factor),
+                point,
+                method="Nelder-Mead",
+                options={"initial_simplex": simplex, "maxfev": share},
+            ).x
+    return point
+
+
+def _unit_edges(problem: Problem) -> NDArray:
+    """Give ten steps that each matter equally, to the landmarks or to the prior."""
+    design, whitening = problem.pair._design, problem.penalty.whitening
+    move = UNIT_MOVE * problem.pair._radius * abs(problem.placement.factor)
+    metric = np.kron(np.eye(2), design.T @ design / len(design)) / move**2
+    metric += (
+        whitening.T @ whitening
+        + np.diag((RESTARTS[0][0] / _reach(problem)) ** 2) * 1e-3
+    )
+    return np.linalg.inv(np.linalg.cholesky(metric))
 
 
 def _reach(problem: Problem) -> NDArray:
-    radius = sum(view.radius for view in problem.pair._views)
-    reach = np.tile([SHIFT_REACH * radius, *[LINEAR_REACH] * 4], 2)
+    reach = np.tile([SHIFT_REACH * problem.pair._radius, *[LINEAR_REACH] * 4], 2)
     return reach * abs(problem.placement.factor)
 
 
@@ -147,7 +148,7 @@ def _box(problem: Problem) -> NDArray:
 
 
 def _read_result(result: Any) -> NDArray:
-    """Take the coefficients from SciPy's result, a tuple that starts with them, or them."""
+    """Take the coefficients from SciPy's result, from (them, cost), or as they are."""
     if isinstance(result, tuple) and len(result) == 2:
         result = result[0]
     found = np.asarray(getattr(result, "x", result), dtype=np.float64)
@@ -156,11 +157,3 @@ def _read_result(result: Any) -> NDArray:
             f"optimizer must return 10 coefficients; got the shape {found.shape}."
         )
     return found
-
-
-def _is_minimum(problem: Problem, solution: Solution) -> bool:
-    _, hessian, gradient = curvature(problem, solution)
-    promise = gradient @ np.linalg.solve(hessian, gradient) / 2
-    return bool(
-        promise < 1 + REMAINING_SHARE * solution.objective._value(solution.trial)
-    )

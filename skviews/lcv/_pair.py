@@ -18,10 +18,10 @@ from skviews.lcv._coefficients import (
 )
 from skviews.lcv._constraints import Rigid
 from skviews.lcv._correspondence import Correspondence, correspond
-from skviews.lcv._cutout import Cutout, Picture, Views, grey_planes
 from skviews.lcv._grid import Grid, to_pixels, to_points, to_xy
 from skviews.lcv._inputs import check_image, check_masks
 from skviews.lcv._landmarks import MIN_LANDMARKS, check_landmarks, check_pair, shared
+from skviews.lcv._pyramid import Picture, Pyramid, Views, grey_planes
 from skviews.lcv._warp import trace_sources
 
 #: The least radius, in cells, of a view that is synthesised only to be described.
@@ -117,8 +117,8 @@ class ViewPair:
         size = images[0].shape[:2]
         regions = (None, None) if masks is None else check_masks(masks, 2, size)
         views = (
-            Cutout(Picture(images[0], background, regions[0])),
-            Cutout(Picture(images[1], background, regions[1])),
+            Pyramid(Picture(images[0], background, regions[0])),
+            Pyramid(Picture(images[1], background, regions[1])),
         )
         baseline = Baseline()
         if viewpoints is not None:
@@ -156,6 +156,7 @@ class ViewPair:
         self._correspondence = found = correspondence
         self._rectification = found.rectification
         self._rigid = Rigid(found.rectification, baseline.half_angle)
+        self._radius = views[0].radius + views[1].radius  # Twice their mean RMS radius.
         self._design = design_matrix(found.vertices)
         self._sources = np.ascontiguousarray(self._design[:, 1:])
         self.triangles = found.triangles
@@ -243,12 +244,10 @@ class ViewPair:
         ).planes(self._grid)
         return drop_grey_axis(composite(planes, self._views[0].ground))
 
-    def _halfway(self) -> Cutout:
+    def _halfway(self) -> Pyramid:
         """Synthesise, whole, what both views agree lies halfway between them."""
-        first, second = self._views
-        level = int(
-            math.log2(max(1, (first.radius + second.radius) / HALFWAY_RADIUS / 2))
-        )
+        ground = self._views[0].ground
+        level = int(math.log2(max(1, self._radius / HALFWAY_RADIUS / 2)))
         diagonal = 1.5 * max(self._grid.shape) * (1 + 1j)
         grid = Grid.covering(-diagonal / 2, diagonal, 2**level)
         drawing = self._draw(self._rigid.between(0.5), grid, level, grey=False)
@@ -256,10 +255,8 @@ class ViewPair:
         agreed = np.minimum(drawing.first[-1], drawing.second[-1])
         mask = np.zeros(grid.shape, np.float32)
         mask.flat[drawing.pixels] = agreed
-        return Cutout(
-            Picture(
-                composite(planes, first.ground), first.ground.clip(0, 1).tolist(), mask
-            )
+        return Pyramid(
+            Picture(composite(planes, ground), ground.clip(0, 1).tolist(), mask)
         )
 
     def _draw(

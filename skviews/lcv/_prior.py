@@ -17,7 +17,7 @@ from skviews.lcv._pair import ViewPair
 #: How the training views stray from the baseline, as a share of its length.
 TILT_ON_SPHERE, TILT_ON_TURNTABLE = 0.25, 0.08
 #: How their pictures vary: in log scale, in roll (radians), and in place (radii).
-ZOOM_STD, ROLL_STD, SHIFT_STD = 0.08, 0.05, 0.06
+ZOOM_STD, ROLL_STD, SHIFT_STD = 0.12, 0.05, 0.06
 #: The camera of the training views, six radii from the shape.
 CAMERA = Camera(size=1, field_of_view=2 * math.degrees(math.atan(1 / 12)), distance=6)
 N_VIEWS, N_POINTS = 128, 200
@@ -138,8 +138,7 @@ def learn_prior(pair: ViewPair, shape: Shape = BUILT_IN_SHAPE) -> LCVPrior:
     baseline = pair._baseline
     tilt = TILT_ON_TURNTABLE if baseline.turntable else TILT_ON_SPHERE
     angle = max(round(2 * math.degrees(baseline.half_angle), 1), 0.1)
-    radius = sum(view.radius for view in pair._views)  # Twice their mean RMS radius.
-    return LCVPrior(*_moments(shape, angle, tilt, pair._rectification, radius))
+    return LCVPrior(*_moments(shape, angle, tilt, pair._rectification, pair._radius))
 
 
 def _moments(

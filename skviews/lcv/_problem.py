@@ -57,9 +57,8 @@ class Problem:
         self, model: Model, pair: ViewPair, target: Target, fraction: float
     ) -> None:
         self.model, self.pair, self.target = model, pair, target
-        self.rigid = pair._rigid
         self.constraint: Constraint = (
-            Affine() if pair._is_single else self.rigid if model.rigid else Free()
+            Affine() if pair._is_single else pair._rigid if model.rigid else Free()
         )
         self.placement = target.expected_placement(pair, fraction)
         self.penalty = Penalty.of(
@@ -80,7 +79,7 @@ class Problem:
         if self.model.x0 is not None:
             return self.placement.apply(self.model.x0)
         placement = self.target.starting_placement(self.pair, self._fraction)
-        return placement.apply(self.rigid.between(self._fraction))
+        return placement.apply(self.pair._rigid.between(self._fraction))
 
     def allowed(self, parameters: NDArray) -> tuple[NDArray, NDArray]:
         """Bring parameters within any bounds; return them and their coefficients."""
@@ -112,6 +111,16 @@ class Problem:
         fit_brightness = self.model.fit_brightness and not self.is_tiny
         return Likelihood(
             self.pair, level, contrast, ground, fit_brightness, target.robust
+        )
+
+    def curvature(
+        self, objective: Objective, trial: Trial
+    ) -> tuple[NDArray, NDArray, NDArray]:
+        """Give a trial's parameters, and the objective's Hessian and gradient in them."""
+        parameters = self.constraint.parameters(trial.coefficients)
+        quadratic = objective._likelihood.linearise(trial, symmetric=False)
+        return parameters, *objective._normal_equations(
+            quadratic, self.constraint, parameters, trial.coefficients
         )
 
     def _prior(self) -> LCVPrior | None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from skviews._core.compiled import kernel
 
-#: The side, in cells, of the blocks whose errors are taken to be independent.
+#: The grid is cut into this many blocks a side, to see how far errors are correlated.
 BLOCKS_PER_SIDE = 8
 
 

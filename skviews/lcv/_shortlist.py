@@ -34,7 +34,7 @@ class Shortlist:
         self.catalogue, self.target = catalogue, target
         if target.box is None:
             self._row = describe(
-                target.cutout, grey=target.grey, rotation=target.rotation
+                target.pyramid, grey=target.grey, rotation=target.rotation
             )
 
     def nearest_stations(self) -> tuple[NDArray, NDArray]:

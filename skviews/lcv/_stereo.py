@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews.lcv._baseline import Baseline
-from skviews.lcv._cutout import Views
 from skviews.lcv._epipolar import Rectification
 from skviews.lcv._flow import Flow
 from skviews.lcv._grid import Grid, blur
+from skviews.lcv._pyramid import Views
 from skviews.lcv._scanlines import add_path_costs, matching_costs
 
 #: Cells along the object's longer side in the two stages, and the second one's reach.

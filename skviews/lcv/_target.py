@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from skviews.lcv._coefficients import Placement
-from skviews.lcv._cutout import Cutout, Picture, bounding_box, grey_planes
 from skviews.lcv._grid import Grid, Raster
 from skviews.lcv._pair import ViewPair
+from skviews.lcv._pyramid import Picture, Pyramid, bounding_box, grey_planes
 
 #: How far beyond a starting box the object may lie, as a share of its longer side.
 BOX_MARGIN = 0.2
@@ -41,8 +41,8 @@ class Target:
         return cmath.exp(-1j * math.radians(self.roll))
 
     @cached_property
-    def cutout(self) -> Cutout:
-        return Cutout(self.picture)
+    def pyramid(self) -> Pyramid:
+        return Pyramid(self.picture)
 
     @cached_property
     def ground(self) -> NDArray:
@@ -91,8 +91,8 @@ class Target:
             return self.expected_placement(pair, fraction)
         moments = [(view.centre, view.radius) for view in pair._views]
         centre, radius = (1 - fraction, fraction) @ np.array(moments)
-        factor = self.rotation * self.cutout.radius / radius.real
-        return Placement(factor, self.cutout.centre - factor * centre)
+        factor = self.rotation * self.pyramid.radius / radius.real
+        return Placement(factor, self.pyramid.centre - factor * centre)
 
     def _channels(self, planes: NDArray) -> NDArray:
         return grey_planes(planes) if self.grey else planes

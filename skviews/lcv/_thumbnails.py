@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.pictures import is_tiny
-from skviews.lcv._cutout import Cutout, bounding_box, grey_planes
 from skviews.lcv._grid import Grid, blur
+from skviews.lcv._pyramid import Pyramid, bounding_box, grey_planes
 from skviews.lcv._target import Target
 
 SIDE = 32
@@ -23,7 +23,7 @@ BOX_SCALE = 30.0
 DIRECTIONS = np.array([[1, 0], [0.7, 0.7], [0, 1], [-0.7, 0.7]], np.float32)
 
 
-def thumbnail(view: Cutout, *, grey: bool, rotation: complex = 1) -> NDArray:
+def thumbnail(view: Pyramid, *, grey: bool, rotation: complex = 1) -> NDArray:
     """Give ``(c + 1, SIDE, SIDE)`` planes of an object, upright and filling them."""
     centre, size = bounding_box(view.rim / rotation)
     offsets, spacing = _stretched_lattice(size)
@@ -31,7 +31,7 @@ def thumbnail(view: Cutout, *, grey: bool, rotation: complex = 1) -> NDArray:
     return np.concatenate([grey_planes(planes[:-1]), planes[-1:]]) if grey else planes
 
 
-def describe(view: Cutout, *, grey: bool, rotation: complex = 1) -> NDArray:
+def describe(view: Pyramid, *, grey: bool, rotation: complex = 1) -> NDArray:
     """Give a row of pooled colour, coverage and edges, whatever the gain of brightness."""
     if is_tiny(view.picture.pixels):
         pixels = view.picture.contrast()

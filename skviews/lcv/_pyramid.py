@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.figure import figure_mask
+from skviews._core.figure import cut_out
 from skviews._core.ground import Background, flatten_alpha, ground_colour
 from skviews._core.pictures import LUMA, is_tiny, to_float
 from skviews.lcv._grid import Grid, Raster
@@ -45,13 +45,29 @@ class Picture:
 
     def coverage(self) -> NDArray:
         """Give the share of each pixel that the object covers; all, if none shows."""
-        mask = self.mask
-        if mask is None:
-            mask = figure_mask(self.pixels, self.background)
+        mask = self._find_mask() if self.mask is None else self.mask
         most = mask.max()
         if most == 0:
             return np.ones(mask.shape, np.float32)
         return np.divide(mask, most, dtype=np.float32)
+
+    def _find_mask(self) -> NDArray:
+        found = cut_out(self.pixels, self.background)
+        if not found.coverage.size:
+            return np.zeros(self.grid.shape)
+        first = complex(found.left, found.top) + (found.factor - 1) * (0.5 + 0.5j)
+        window = Grid(self.grid.origin + first, found.factor, found.coverage.shape)
+        if found.factor > 1:
+            return (
+                Raster(np.ascontiguousarray(found.coverage[None]), window)
+                .on(self.grid)
+                .planes[0]
+            )
+        mask = np.zeros(self.grid.shape, np.float32)
+        mask[found.top :, found.left :][: window.shape[0], : window.shape[1]] = (
+            found.coverage
+        )
+        return mask
 
 
 def grey_planes(planes: NDArray) -> NDArray:
@@ -59,7 +75,7 @@ def grey_planes(planes: NDArray) -> NDArray:
     return planes if len(planes) == 1 else np.tensordot(LUMA, planes, 1)[None]
 
 
-class Cutout:
+class Pyramid:
     """The object's own pixels, as a pyramid whose level k has cells 2**k pixels wide.
 
     Each level holds the object's colour times its coverage, and then a plane of the
@@ -107,7 +123,7 @@ class Cutout:
         return level.grid.at(np.concatenate([left + 1j * rows, right + 1j * rows]))
 
 
-Views = tuple[Cutout, Cutout]
+Views = tuple[Pyramid, Pyramid]
 
 
 def bounding_box(points: NDArray) -> tuple[complex, complex]:
