@@ -57,7 +57,7 @@ class PictureList:
             pixels, shape = read_image_and_size(item)
             return Picture(np.atleast_3d(pixels), shape, fspath(item))
         name = f"X[{self.first + index}]"
-        pixels = _check_picture(item, name)
+        pixels = check_picture(item, name)
         return Picture(pixels, pixels.shape[:2], name)
 
 
@@ -137,7 +137,8 @@ def _holds_separate_pictures(X: Any) -> bool:
     return _is_path(first) or np.ndim(first) >= 2
 
 
-def _check_picture(item: Any, name: str) -> NDArray:
+def check_picture(item: Any, name: str) -> NDArray:
+    """Return one array or Pillow image as ``(h, w, c)``; errors call it `name`."""
     if isinstance(item, Image.Image) and item.mode in ("P", "PA", "LA", "CMYK"):
         item = item.convert("RGBA")
     picture = np.asarray(item)

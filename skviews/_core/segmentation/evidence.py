@@ -9,6 +9,9 @@ from skviews._core.segmentation.contrast import ONE, ZERO, Contrast
 from skviews._core.segmentation.filters import dilate
 from skviews._core.segmentation.weights import Weights
 
+#: Beyond the frame lies ground, but loosely bound: the frame may cut the object.
+FRAME_BOND = 0.4
+
 
 def weigh(
     cells: Cells, contrast: Contrast, tinted: NDArray, weights: Weights
@@ -23,9 +26,9 @@ def weigh(
             evidence, distance, bonds.ravel(), stride, tolerance, weights
         )
     evidence = evidence.reshape(tinted.shape) - weights.soft * cells.softness
-    # Beyond the frame lies ground, one bond away.
-    evidence[:: evidence.shape[0] - 1] -= 1
-    evidence[:, :: evidence.shape[1] - 1] -= 1
+
+    evidence[:: evidence.shape[0] - 1] -= FRAME_BOND
+    evidence[:, :: evidence.shape[1] - 1] -= FRAME_BOND
     return evidence
 
 

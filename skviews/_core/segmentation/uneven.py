@@ -63,7 +63,7 @@ def _ground_from_frame(cells: Cells, colour: NDArray) -> tuple[NDArray, float]:
     # The stronger a ground's hue, the more surely it is known in any light.
     chroma, level = contrast.ground_chroma, contrast.ground_level
     alike = np.abs(contrast.lighter) < 10 + 0.2 * level + 4 * chroma
-    alike &= contrast.tint < 6 + 0.9 * chroma
+    alike &= contrast.tint < 4 + 0.5 * chroma * (1 + contrast.lighter / level)
     bare.flat[places] = alike
     mean_tint = float(contrast.tint[alike].sum() / max(alike.sum(), 1))
     return _spread(cells, bare, colour), mean_tint
