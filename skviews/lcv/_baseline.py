@@ -14,7 +14,9 @@ from skviews._core.viewpoints import camera_axes, to_directions, to_viewpoints
 ASSUMED_ANGLE = 40.0
 #: The elevations from which a turntable may have been seen, each with its handicap.
 #: Rims, shadows and highlights that stand still speak falsely for a level camera.
-TURNTABLE_ELEVATIONS = {0: 0.06, 11: 0.03, 22: 0.0, 35: 0.02}
+TURNTABLE_ELEVATIONS = {0: 0.06, 11: 0.03, 22: 0.0, 35: 0.02, 55: 0.02}
+#: The handicap of turning against the way that the other pairs speak for.
+CONTRARY_HANDICAP = 0.06
 #: Without viewpoints: the other ways that the lines may run, and their handicap.
 OTHER_DIRECTIONS, OTHER_HANDICAP = (30, -30, 60, -60, 90), 0.06
 
@@ -34,12 +36,13 @@ class Guess(NamedTuple):
 class Baseline:
     """The ``(2, 2)`` viewpoints of a pair, or None if they are unknown.
 
-    On a `turntable` only differences of azimuth are trusted: not the elevation, nor
-    the direction in which the table turned.
+    On a `turntable` only differences of azimuth are trusted, not the elevation.
+    `mirrored` says whether the azimuths count the other way round from ours, if known.
     """
 
     viewpoints: NDArray | None = None
     turntable: bool = False
+    mirrored: bool | None = None
 
     @cached_property
     def half_angle(self) -> float:
@@ -57,16 +60,20 @@ class Baseline:
 
     def guess_angles(self) -> NDArray:
         """Give the epipolar lines' angles in the views: known, or else horizontal."""
-        if self.on_sphere:
-            return np.array([self._angle_in(view) for view in self._views])
-        return np.zeros(2)
+        if self.viewpoints is None or self.turntable:
+            return np.zeros(2)
+        return self.upright_angles(self.viewpoints)
 
     def guesses(self) -> list[Guess]:
         """List the camera's motions that the pictures must decide between."""
         if self.on_sphere:
             return [Guess(self.guess_angles(), 0.5, 0.0)]
         guesses = [
-            Guess(self._tilted(way * elevation) + (way < 0) * math.pi, 1.0, handicap)
+            Guess(
+                self._tilted(way * elevation) + (way < 0) * math.pi,
+                1.0,
+                handicap + self._contrary(way),
+            )
             for elevation, handicap in TURNTABLE_ELEVATIONS.items()
             for way in (1, -1)
         ]
@@ -80,6 +87,16 @@ class Baseline:
             ]
         return guesses
 
+    def _contrary(self, way: int) -> float:
+        against = self.mirrored is not None and way * self._sense * self._sweep < 0
+        return CONTRARY_HANDICAP if against else 0.0
+
+    @property
+    def _sweep(self) -> float:
+        """The change of azimuth from the first view to the second, the short way."""
+        assert self.viewpoints is not None
+        return (self.viewpoints[1, 0] - self.viewpoints[0, 0] + 180) % 360 - 180
+
     def _tilted(self, elevation: float) -> NDArray:
         """Give the lines' angles for a turntable seen from this elevation."""
         slope = math.tan(self.half_angle) * math.sin(math.radians(elevation))
@@ -90,30 +107,26 @@ class Baseline:
         if self.viewpoints is None:
             return np.full(2, np.nan)
         if self.turntable:
-            (start, elevation), (end, _) = self.viewpoints
-            sweep = (end - start + 180) % 360 - 180
-            azimuth = start + sweep * (0.5 + turn / self.half_angle / 2)
+            start, elevation = self.viewpoints[0]
+            azimuth = start + self._sweep * (0.5 + turn / self.half_angle / 2)
             return np.array([azimuth % 360 % 360, elevation])
         direction = to_directions(np.degrees([turn, tilt])) @ self._frame
-        return to_viewpoints(direction)
+        return to_viewpoints(direction * (self._sense, 1, 1))
 
-    def upright_angle(self, turn: float, tilt: float) -> float:
-        """Give the angle of the rectified u axis in an upright view on the sphere."""
-        return self._angle_in(self.viewpoint(turn, tilt))
+    def upright_angles(self, viewpoints: NDArray) -> NDArray:
+        """Give the angle of the rectified u axis in upright views on the sphere."""
+        axis = camera_axes(viewpoints * (self._sense, 1)) @ self._frame[1]
+        return np.arctan2(axis[..., 0], axis[..., 1])
 
     @property
-    def _views(self) -> NDArray:
-        assert self.viewpoints is not None
-        return self.viewpoints
+    def _sense(self) -> int:
+        return -1 if self.mirrored else 1
 
     @cached_property
     def _frame(self) -> NDArray:
         """Rows: along the baseline, the axis of the turn, and towards halfway."""
-        first, second = to_directions(self._views)
+        assert self.viewpoints is not None
+        first, second = to_directions(self.viewpoints * (self._sense, 1))
         along = (second - first) / math.dist(second, first)
         halfway = (second + first) / math.dist(second, -first)
-        return np.stack([along, np.cross(halfway, along), halfway])
-
-    def _angle_in(self, viewpoint: NDArray) -> float:
-        right, up, _ = camera_axes(viewpoint) @ self._frame[1]
-        return math.atan2(right, up)
+        return np.array([along, np.cross(halfway, along), halfway])

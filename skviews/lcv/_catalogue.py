@@ -1,6 +1,7 @@
 """The stored views, and the pairs that they form on demand."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -17,7 +18,9 @@ from skviews.lcv._cache import Cache
 from skviews.lcv._correspondence import correspond
 from skviews.lcv._landmarks import check_pair, pair_fault
 from skviews.lcv._pair import ViewPair
-from skviews.lcv._pyramid import Picture, Pyramid
+from skviews.lcv._picture import Picture
+from skviews.lcv._pyramid import Pyramid
+from skviews.lcv._stereo import best_start
 from skviews.lcv._thumbnails import describe, thumbnail
 
 #: Views closer or further apart than this, in degrees, form no pair.
@@ -27,6 +30,8 @@ MAX_NEIGHBOURS = 8
 PYRAMID_BYTES, DETAIL_BYTES = 96 * 2**20, 96 * 2**20
 #: Up to this many views leave gaps that the shortlist fills with synthesised ones.
 FEW_VIEWS = 10
+#: The pairs that are asked which way the azimuths count.
+N_WITNESSES = 16
 
 
 class Index(NamedTuple):
@@ -56,7 +61,7 @@ class Catalogue:
         self.directions = None if viewpoints is None else to_directions(viewpoints)
         self.views_of = members(codes)
         self._pyramids, self._details = Cache(PYRAMID_BYTES), Cache(DETAIL_BYTES)
-        self._indices = Cache(None)  # At most two: one in grey and one in colour.
+        self._whole = Cache(None)  # The few things that take all objects to work out.
 
     @property
     def is_grey(self) -> bool:
@@ -87,7 +92,7 @@ class Catalogue:
 
     def index(self, *, grey: bool) -> Index:
         """Give the index of all stations' descriptions."""
-        return self._indices.get(grey, partial(self._index, grey))
+        return self._whole.get(grey, partial(self._index, grey))
 
     def neighbours(self, view: int) -> NDArray:
         """Give the views that pair with this one, nearest first; else just itself."""
@@ -105,11 +110,10 @@ class Catalogue:
         view = self.pyramid(first)
         views = view, view if first == second else self.pyramid(second)
         landmarks = None if self.landmarks is None else self.landmarks[[first, second]]
-        baseline = Baseline()
-        if self.viewpoints is not None:
-            elevations = self.viewpoints[self.views_of[self.codes[first]], 1]
-            level = first == second or bool(np.ptp(elevations) == 0)
-            baseline = Baseline(self.viewpoints[[first, second]], turntable=level)
+        baseline = self._baseline(first, second)
+        if self.viewpoints is not None and first != second:
+            mirrored = self._whole.get("mirrored", self._is_mirrored)
+            baseline = replace(baseline, mirrored=mirrored)
         find = partial(correspond, views, baseline, landmarks)
         found = self._details.get(("pair", first, second), find)
         return ViewPair._of(views, baseline, landmarks, found)
@@ -121,6 +125,30 @@ class Catalogue:
             if self.neighbours(view)[0] == view:
                 for other in self._adjacent(view):
                     check_pair(self.landmarks[[view, other]], owner)
+
+    def _baseline(self, first: int, second: int) -> Baseline:
+        if self.viewpoints is None:
+            return Baseline()
+        elevations = self.viewpoints[self.views_of[self.codes[first]], 1]
+        level = first == second or bool(np.ptp(elevations) == 0)
+        return Baseline(self.viewpoints[[first, second]], turntable=level)
+
+    def _is_mirrored(self) -> bool:
+        """Tell whether the pictures match better with the azimuths reversed."""
+        mismatch = np.zeros(2)
+        witnesses = np.random.default_rng(0).permutation(len(self.codes))[:N_WITNESSES]
+        for first in witnesses.tolist():
+            second = int(self.neighbours(first)[0])
+            baseline, views = (
+                self._baseline(first, second),
+                (self.pyramid(first), self.pyramid(second)),
+            )
+            if first != second:
+                mismatch += [
+                    best_start(views, replace(baseline, mirrored=way))[0]
+                    for way in (False, True)
+                ]
+        return bool(mismatch[1] < mismatch[0])
 
     def _for_each(
         self, function: Callable[..., NDArray], stations: NDArray, grey: bool

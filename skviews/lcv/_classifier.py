@@ -26,10 +26,10 @@ from skviews.lcv._mcmc import sample_match
 from skviews.lcv._objective import Objective
 from skviews.lcv._optimizers import BUDGETS, Optimizer
 from skviews.lcv._pair import ViewPair
+from skviews.lcv._picture import Picture
 from skviews.lcv._posterior import Posterior
 from skviews.lcv._prior import LCVPrior
 from skviews.lcv._problem import Model
-from skviews.lcv._pyramid import Picture
 from skviews.lcv._search import Search
 from skviews.lcv._target import Target
 

@@ -57,7 +57,9 @@ def _extend_landmarks(
 
     They seldom reach the outline, so vertices there take an interpolated disparity.
     """
-    rectification = Rectification.from_landmarks(landmarks, baseline.guess_angles())
+    rectification = Rectification.from_landmarks(
+        landmarks, baseline.guess_angles(), known=baseline.on_sphere
+    )
     points, known = rectification.to_halfway(landmarks)
     grid = rectification.grid(views, FINE_CELLS)
     flow = Flow.of(

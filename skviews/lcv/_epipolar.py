@@ -42,17 +42,22 @@ class Rectification:
         return cls(_zoomed(turns, heights[1] / heights[0]), np.array(origins))
 
     @classmethod
-    def from_landmarks(cls, landmarks: NDArray, angles: NDArray) -> Self:
+    def from_landmarks(
+        cls, landmarks: NDArray, angles: NDArray, *, known: bool
+    ) -> Self:
         """Fit ``(2, k)`` points by total least squares.
 
-        The guessed `angles` settle what the points leave open, as a flat object does.
+        The `angles` are kept if they are `known`, since perspective biases the fit.
+        Otherwise they settle only what the points leave open, as a flat object does.
         """
         origins = landmarks.mean(axis=1)
         turns = np.exp(1j * angles)
         first, second = (landmarks - origins[:, None]) / turns[:, None]
         points = np.stack([first.real, first.imag, second.real, second.imag])
         scatter = points @ points.T
-        doubt = max(np.linalg.eigvalsh(scatter)[0], 1e-12 * scatter.trace())
+        doubt = max(
+            np.linalg.eigvalsh(scatter)[0], (1e4 if known else 1e-12) * scatter.trace()
+        )
         normal = np.linalg.eigh(scatter + np.diag([doubt, 0, doubt, 0]))[1][:, 0]
         normal *= math.copysign(1, normal[1])
         along = np.array([normal[1] - 1j * normal[0], 1j * normal[2] - normal[3]])

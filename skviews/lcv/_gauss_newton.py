@@ -9,6 +9,7 @@ from skviews.lcv._problem import Problem, Solution
 
 DEFAULT_BUDGET = 200
 #: A level ends when a step promises to lower the negative log posterior by less.
+#: The robust loss, whose weights change as it goes, always takes the coarse one.
 COARSE_TOLERANCE, FINE_TOLERANCE = 0.5, 0.05
 #: The most steps on one level, and the fractions of a step that are tried.
 MAX_STEPS, STEP_LENGTHS = 20, (1.0, 0.3)
@@ -46,6 +47,9 @@ class _Descent:
         trial = likelihood.trial(self.coefficients)
         self.count += 1
         given_noise = problem.model.noise_std if finest else None
+        tolerance = (
+            FINE_TOLERANCE if finest and not likelihood.robust else COARSE_TOLERANCE
+        )
         for _ in range(MAX_STEPS):
             quadratic = likelihood.linearise(trial, symmetric=not finest)
             objective = Objective(
@@ -56,9 +60,7 @@ class _Descent:
             )
             step = -np.linalg.solve(hessian, gradient)
             promise = -float(gradient @ step) / 2
-            if problem.is_tiny or promise < (
-                FINE_TOLERANCE if finest else COARSE_TOLERANCE
-            ):
+            if problem.is_tiny or promise < tolerance:
                 return Solution(objective, trial, True, self.count)
             better = self._advance(objective, trial, step, budget)
             if better is None:

@@ -14,7 +14,7 @@ from skviews.lcv._residuals import blend, brightness_moments, misfit, slopes
 #: The gains of brightness that may be fitted out.
 GAIN_RANGE = (0.25, 4.0)
 #: The residual, in 0..1, beyond which the robust loss hardly grows.
-OUTLIER = 0.15
+OUTLIER = 0.08
 #: The least noise ever estimated: about half a grey level of 255.
 MIN_NOISE = 0.002
 #: The further weight of systematic errors, set so that viewpoints' intervals hold.

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from skviews._core.pictures import to_float
 from skviews.lcv._coefficients import to_complex
 from skviews.lcv._pair import composite, drop_grey_axis
+from skviews.lcv._picture import grey_planes
 from skviews.lcv._problem import Problem, Solution
-from skviews.lcv._pyramid import grey_planes
 
 #: The error of a lone view's viewpoint, which nothing refines, in degrees.
 LONE_VIEW_STD = 30.0
@@ -145,9 +145,9 @@ class Match:
         if self.pair._is_single:
             _, a1, a2, a3, a4 = to_complex(self.coefficients)
             return -math.degrees(cmath.phase(a1 + a3 - 1j * (a2 + a4)))
-        turn, tilt, _, angle, *_ = rigid.parameters(self.coefficients)
+        turn, _, _, angle, *_ = rigid.parameters(self.coefficients)
         if baseline.on_sphere:
-            upright = baseline.upright_angle(turn, tilt)
+            upright = baseline.upright_angles(self.viewpoint)
         else:
             fraction = np.clip(0.5 + turn / rigid.half_angle / 2, 0, 1)
             upright = np.angle(rigid.rectification.similarity_at(fraction)[0])

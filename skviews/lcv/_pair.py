@@ -21,7 +21,8 @@ from skviews.lcv._correspondence import Correspondence, correspond
 from skviews.lcv._grid import Grid, to_pixels, to_points, to_xy
 from skviews.lcv._inputs import check_image, check_masks
 from skviews.lcv._landmarks import MIN_LANDMARKS, check_landmarks, check_pair, shared
-from skviews.lcv._pyramid import Picture, Pyramid, Views, grey_planes
+from skviews.lcv._picture import Picture, grey_planes
+from skviews.lcv._pyramid import Pyramid, Views
 from skviews.lcv._warp import trace_sources
 
 #: The least radius, in cells, of a view that is synthesised only to be described.

@@ -17,7 +17,8 @@ from skviews.lcv._prior import LCVPrior, learn_prior
 from skviews.lcv._target import Target, local_ground
 
 #: The coarsest level still has this many cells along the basis views' longer side.
-COARSEST_SIZE = 16
+#: Clutter and things in front blur into the object sooner.
+COARSEST_SIZE, COARSEST_IN_CLUTTER = 16, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,8 @@ class Problem:
         """The levels of the pyramids to work on, from the coarsest to the finest."""
         side = max(self.pair._grid.shape)
         finest = max(0, math.ceil(math.log2(side / (self.model.max_size or side))))
-        return range(max(finest, int(math.log2(side / COARSEST_SIZE))), finest - 1, -1)
+        least = COARSEST_IN_CLUTTER if self.target.cluttered else COARSEST_SIZE
+        return range(max(finest, int(math.log2(side / least))), finest - 1, -1)
 
     def start(self) -> NDArray:
         """Give the coefficients that a search starts from."""

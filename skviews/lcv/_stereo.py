@@ -34,9 +34,15 @@ WINDOW, STIFFNESS = 2.5, (0.001, 0.003)
 
 def find_flow(views: Views, baseline: Baseline) -> Flow:
     """Choose the epipolar lines that match best, match along them, and adjust."""
-    reach = math.ceil(
-        COARSE_CELLS * min(1.2 * math.sin(baseline.half_angle) + 0.04, 0.55)
-    )
+    _, flow, costs = best_start(views, baseline)
+    flow = _follow_cheapest_paths(flow, flow.grid, costs)
+    grid = flow.rectification.grid(views, FINE_CELLS)
+    return _adjust(_follow_cheapest_paths(flow, grid, _costs(flow, grid, FINE_REACH)))
+
+
+def best_start(views: Views, baseline: Baseline) -> tuple[float, Flow, NDArray]:
+    """Give the mismatch, first flow and coarse costs of the baseline's best guess."""
+    share = min(1.2 * math.sin(baseline.half_angle) + 0.04, 0.55)
     starts = []
     for guess in baseline.guesses():
         rectification = Rectification.from_silhouettes(views, guess.angles)
@@ -44,12 +50,9 @@ def find_flow(views: Views, baseline: Baseline) -> Flow:
             views, rectification, rectification.grid(views, COARSE_CELLS), 0.0
         )
         flow = flow.bulged(guess.bulge * baseline.half_angle)
-        costs = _costs(flow, flow.grid, reach)
+        costs = _costs(flow, flow.grid, math.ceil(share * COARSE_CELLS))
         starts.append((_mismatch(flow, costs) + guess.handicap, flow, costs))
-    _, flow, costs = min(starts, key=lambda start: start[0])
-    flow = _follow_cheapest_paths(flow, flow.grid, costs)
-    grid = flow.rectification.grid(views, FINE_CELLS)
-    return _adjust(_follow_cheapest_paths(flow, grid, _costs(flow, grid, FINE_REACH)))
+    return min(starts, key=lambda start: start[0])
 
 
 def _costs(flow: Flow, grid: Grid, reach: int) -> NDArray:

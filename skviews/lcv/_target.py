@@ -12,7 +12,8 @@ from scipy import ndimage
 from skviews.lcv._coefficients import Placement
 from skviews.lcv._grid import Grid, Raster
 from skviews.lcv._pair import ViewPair
-from skviews.lcv._pyramid import Picture, Pyramid, bounding_box, grey_planes
+from skviews.lcv._picture import Picture, grey_planes
+from skviews.lcv._pyramid import Pyramid, bounding_box
 
 #: How far beyond a starting box the object may lie, as a share of its longer side.
 BOX_MARGIN = 0.2

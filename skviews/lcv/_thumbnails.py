@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from skviews._core.pictures import is_tiny
 from skviews.lcv._grid import Grid, blur
-from skviews.lcv._pyramid import Pyramid, bounding_box, grey_planes
+from skviews.lcv._picture import grey_planes
+from skviews.lcv._pyramid import Pyramid, bounding_box
 from skviews.lcv._target import Target
 
 SIDE = 32

@@ -8,7 +8,7 @@ from skimage.measure import find_contours
 from skviews.lcv._grid import Grid, to_xy
 
 #: Cells between neighbouring vertices of the outline, and inside it.
-OUTLINE_SPACING, INNER_SPACING = 2, 4
+OUTLINE_SPACING, INNER_SPACING = 3, 4
 
 
 def inner_lattice(inside: NDArray, grid: Grid) -> NDArray:
