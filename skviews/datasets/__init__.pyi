@@ -8,4 +8,5 @@ from ._procedural.chairs import make_chair_meshes as make_chair_meshes
 from ._procedural.parts import make_part_meshes as make_part_meshes
 from ._rendering.views import render_views as render_views
 from ._save_images import save_images as save_images
+from ._scenes.scenes import make_scenes as make_scenes
 from ._sphere import view_sphere as view_sphere

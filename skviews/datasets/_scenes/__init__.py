@@ -1,0 +1,1 @@
+"""Cluttered scenes with their truth, pasted together from views of objects."""
