@@ -17,26 +17,26 @@ from skviews._core.labels import encode_labels
 from skviews._core.parallel import map_chunks
 from skviews._core.pictures import check_pictures
 from skviews._core.viewpoints import check_viewpoints
-from skviews.lcv._catalogue import Catalogue
+from skviews.lcv._catalogue.search import Search
+from skviews.lcv._catalogue.views import Catalogue
 from skviews.lcv._coefficients import check_bounds, check_coefficients
+from skviews.lcv._correspondence.landmarks import check_landmarks
+from skviews.lcv._fitting.optimizers import BUDGETS, Optimizer
+from skviews.lcv._fitting.problem import Model
+from skviews.lcv._fitting.target import Target
+from skviews.lcv._images.picture import Picture
 from skviews.lcv._inputs import check_box, check_image, check_masks
-from skviews.lcv._landmarks import check_landmarks
 from skviews.lcv._match import Match
-from skviews.lcv._mcmc import sample_match
+from skviews.lcv._mcmc.sampler import sample_match
 from skviews.lcv._objective import Objective
-from skviews.lcv._optimizers import BUDGETS, Optimizer
 from skviews.lcv._pair import ViewPair
-from skviews.lcv._picture import Picture
 from skviews.lcv._posterior import Posterior
 from skviews.lcv._prior import LCVPrior
-from skviews.lcv._problem import Model
-from skviews.lcv._search import Search
-from skviews.lcv._target import Target
 
 #: The paper's bounds for differential evolution, and its start for the simplex.
 PAPER_BOUNDS = ((-5.0, 5.0), *[(-1.0, 1.0)] * 4) * 2
 PAPER_START = (1.0, 1.0, 0.5, 1.0, 0.5, 1.0, 1.0, 0.9, 0.5, 1.4)
-#: The paper gives no noise. This one makes its two terms alike in size, as it plots them.
+#: The paper states no noise. This one gives its two terms the like sizes that it plots.
 PAPER_NOISE = 0.5
 
 
@@ -76,7 +76,8 @@ class LCVTemplateClassifier(ClassifierMixin, BaseEstimator):
         Fit a gain and an offset to the object's brightness.
     n_candidates : int or None, default=10
         The most objects that are matched against a picture, each by its likeliest
-        pair; the search stops sooner once no other object can win. None matches every pair of every object.
+        pair; the search stops sooner once no other object can win. None matches every
+        pair of every object.
     min_correlation : float, default=None
         `predict` gives `unknown_label` where the best match correlates less than this.
     unknown_label : object, default=None
@@ -246,9 +247,7 @@ class LCVTemplateClassifier(ClassifierMixin, BaseEstimator):
         self
         """
         if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
+            raise ValueError("fit requires y to be passed, but the target y is None.")
         if self.min_correlation is not None and self.unknown_label is None:
             raise ValueError("min_correlation needs an unknown_label to give below it.")
         pictures = check_pictures(self, X, reset=True)
@@ -411,7 +410,7 @@ class LCVTemplateClassifier(ClassifierMixin, BaseEstimator):
         Objective
             For the pair that :meth:`match` ends on.
         """
-        return self.match(image, label)._solution.objective
+        return self.match(image, label).objective
 
     def sample_posterior(
         self, image: ArrayLike, label: Any = None, n_samples: int = 10_000
@@ -435,8 +434,8 @@ class LCVTemplateClassifier(ClassifierMixin, BaseEstimator):
         model, seed = self._search.model, self._search.optimizer.seed
         if model.prior is None and model.bounds is None:
             raise ValueError(
-                "sample_posterior needs bounds when prior=None: the pictures leave some "
-                "coefficients free, so the posterior would be improper."
+                "sample_posterior needs bounds when prior=None: the pictures leave "
+                "some coefficients free, so the posterior would be improper."
             )
         if not isinstance(n_samples, Integral) or n_samples < 1:
             raise ValueError(

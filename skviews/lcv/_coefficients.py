@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-NAMES = tuple(f"{letter}{index}" for letter in "ab" for index in range(5))
+COEFFICIENT_NAMES = tuple(f"{letter}{index}" for letter in "ab" for index in range(5))
 
 
 def check_coefficients(values: ArrayLike, name: str = "coefficients") -> NDArray:
@@ -13,7 +13,7 @@ def check_coefficients(values: ArrayLike, name: str = "coefficients") -> NDArray
     array = np.array(values, dtype=np.float64)
     if array.shape != (10,) or not np.isfinite(array).all():
         raise ValueError(
-            f"{name} must be 10 finite numbers, a0..a4 b0..b4; got {values}."
+            f"{name} must be 10 finite numbers, a0..a4 b0..b4; got {values!r}."
         )
     return array
 
@@ -26,7 +26,7 @@ def check_bounds(bounds: ArrayLike) -> NDArray:
     ):
         raise ValueError(
             "bounds must be 10 finite pairs (low, high) with low < high, for "
-            f"a0..a4 b0..b4; got {bounds}."
+            f"a0..a4 b0..b4; got {bounds!r}."
         )
     return array
 

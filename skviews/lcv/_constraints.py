@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews.lcv._coefficients import to_complex, to_real
-from skviews.lcv._epipolar import Rectification
+from skviews.lcv._correspondence.epipolar import Rectification
 
 #: Keeps a wild step in a logarithm from overflowing.
 MAX_LOG = 10.0
@@ -60,10 +60,10 @@ class Affine:
 class Rigid:
     """Scaled orthographic views of a rigid object: the affine trifocal constraints.
 
-    The parameters are the camera's turn from halfway along the baseline and its tilt out
-    of it, in radians; the log scale, angle and shift (x, y) that take the rectified frame
-    to the picture; and a log stretch along the baseline. Two affine views do not fix the
-    angle between them, and the stretch takes up what the stated angle gets wrong.
+    The parameters are the camera's turn from halfway along the baseline and its tilt
+    out of it, in radians; the log scale, angle and shift (x, y) that take the rectified
+    frame to the picture; and a log stretch along the baseline. Two affine views do not
+    fix the angle between them, and the stretch takes up any error in the stated one.
     """
 
     rectification: Rectification
@@ -97,7 +97,7 @@ class Rigid:
         return math.atan2(along, out), math.atan2(up, math.hypot(along, out))
 
     def between(self, fraction: float) -> NDArray:
-        """Give the coefficients of the view `fraction` of the way along the baseline."""
+        """Give the coefficients of the view `fraction` of the way to the second."""
         axis, origin = self.rectification.similarity_at(fraction)
         turn, factor = (2 * fraction - 1) * self.half_angle, np.log(axis)
         return self.coefficients(
@@ -105,7 +105,7 @@ class Rigid:
         )
 
     def _camera(self, turn: NDArray | float, tilt: NDArray | float) -> NDArray:
-        """Give the ``(5, ...)`` coefficients of (1, u', v', u'', v'') for this direction.
+        """Give the ``(5, ...)`` coefficients of (1, u', v', u'', v'') for a camera.
 
         In theory v' = v''. Each enters by the view's nearness, so that both basis views
         are met exactly even where perspective parts them.
@@ -120,7 +120,7 @@ class Rigid:
         )
 
     def _axes(self, rectified: NDArray) -> list[complex]:
-        """Give the pictures of unit steps along the baseline, up, and out to halfway."""
+        """Give the pictures of unit steps along the baseline, up, and outwards."""
         _, u1, v1, u2, v2 = rectified.tolist()
         cos, sin = math.cos(self.half_angle), math.sin(self.half_angle)
         return [cos * (u1 + u2), -(v1 + v2), sin * (u1 - u2)]

@@ -9,7 +9,7 @@ from skviews._core.pictures import check_pixels
 def check_image(
     image: ArrayLike, name: str = "image", flat: tuple[int, ...] | None = None
 ) -> NDArray:
-    """Return one picture as ``(h, w, c)``; a row is read as a picture of size `flat`."""
+    """Return one picture as ``(h, w, c)``; a row is one of the size `flat`."""
     array = np.asarray(image)
     if array.ndim == 1 and flat is not None and array.size % np.prod(flat) == 0:
         array = array.reshape(*flat, -1)
@@ -48,8 +48,8 @@ def check_box(box: ArrayLike, size: tuple[int, ...]) -> NDArray:
         np.isfinite(array).all() and (array[2:] - array[:2] >= 2).all()
     ):
         raise ValueError(
-            f"box must be (x0, y0, x1, y1), at least 2 pixels wide and high; got {box}."
+            f"box must be (x0, y0, x1, y1), at least 2 pixels a side; got {box!r}."
         )
     if (array[2:] < 1).any() or (array[:2] > np.subtract(size[::-1], 1)).any():
-        raise ValueError(f"box {box} lies outside the {size[0]} x {size[1]} picture.")
+        raise ValueError(f"box {box!r} lies outside the {size[0]} x {size[1]} picture.")
     return array

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from skviews._core.pictures import to_float
 from skviews.lcv._coefficients import to_complex
+from skviews.lcv._fitting.problem import Problem, Solution
+from skviews.lcv._images.picture import grey_planes
 from skviews.lcv._pair import composite, drop_grey_axis
-from skviews.lcv._picture import grey_planes
-from skviews.lcv._problem import Problem, Solution
 
 #: The error of a lone view's viewpoint, which nothing refines, in degrees.
 LONE_VIEW_STD = 30.0
@@ -50,8 +50,8 @@ class Match:
         `neg_log_posterior` with an estimated noise, it compares objects.
     neg_log_posterior : float
         Equation 3.
-    noise_std : float
-        The noise in equation 3.
+    objective : Objective
+        Equation 3 as a function of the coefficients, with its `noise_std`.
     viewpoint : ndarray of shape (2,)
         Azimuth and elevation in degrees; NaN if `fit` had no viewpoints.
     viewpoint_std : float
@@ -82,14 +82,14 @@ class Match:
     def __init__(
         self, label: Any, views: tuple[int, int], problem: Problem, solution: Solution
     ) -> None:
-        self._views, self._problem, self._solution = views, problem, solution
+        self._views, self._problem, self._trial = views, problem, solution.trial
         trial, objective = solution.trial, solution.objective
         self.label, self.pair = label, problem.pair
         self.coefficients = trial.coefficients
         self.gain, self.offset = trial.gain, trial.offset
         self.residual = solution.mean_loss
         self.neg_log_posterior = objective._value(trial)
-        self.noise_std = objective.noise_std
+        self.objective = objective
         self.converged = solution.converged and self.residual < MAX_RESIDUAL
         self.n_evaluations = solution.n_evaluations
 
@@ -158,7 +158,7 @@ class Match:
 
     @cached_property
     def _curvature(self) -> tuple[NDArray, NDArray, NDArray]:
-        return self._problem.curvature(self._solution.objective, self._solution.trial)
+        return self._problem.curvature(self.objective, self._trial)
 
     @cached_property
     def _planes(self) -> NDArray:

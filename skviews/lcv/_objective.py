@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from skviews.lcv._coefficients import Placement, check_coefficients
 from skviews.lcv._constraints import Constraint, jacobian
-from skviews.lcv._epipolar import Rectification
-from skviews.lcv._likelihood import Likelihood, Quadratic, Trial
+from skviews.lcv._correspondence.epipolar import Rectification
+from skviews.lcv._fitting.likelihood import Likelihood, Quadratic, Trial
 from skviews.lcv._pair import ViewPair
 from skviews.lcv._prior import LCVPrior
 
@@ -113,7 +113,7 @@ class Objective:
         parameters: NDArray,
         coefficients: NDArray,
     ) -> tuple[NDArray, NDArray]:
-        """Give the Gauss-Newton Hessian and the gradient in a constraint's parameters."""
+        """Give the Gauss-Newton Hessian and gradient in a constraint's parameters."""
         whitening, precision = self._penalty.whitening, self.noise_std**-2
         hessian = precision * quadratic.hessian + whitening.T @ whitening
         gradient = (

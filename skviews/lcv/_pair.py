@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from skviews._core.ground import Background
 from skviews._core.viewpoints import check_viewpoints
-from skviews.lcv._baseline import Baseline
 from skviews.lcv._coefficients import (
     check_coefficients,
     design_matrix,
@@ -17,12 +16,18 @@ from skviews.lcv._coefficients import (
     to_real,
 )
 from skviews.lcv._constraints import Rigid
-from skviews.lcv._correspondence import Correspondence, correspond
-from skviews.lcv._grid import Grid, to_pixels, to_points, to_xy
+from skviews.lcv._correspondence.baseline import Baseline
+from skviews.lcv._correspondence.landmarks import (
+    MIN_LANDMARKS,
+    check_landmarks,
+    check_pair,
+    shared,
+)
+from skviews.lcv._correspondence.mesh import Correspondence, correspond
+from skviews.lcv._images.grid import Grid, to_pixels, to_points, to_xy
+from skviews.lcv._images.picture import Picture, grey_planes
+from skviews.lcv._images.pyramid import Pyramid, Views
 from skviews.lcv._inputs import check_image, check_masks
-from skviews.lcv._landmarks import MIN_LANDMARKS, check_landmarks, check_pair, shared
-from skviews.lcv._picture import Picture, grey_planes
-from skviews.lcv._pyramid import Pyramid, Views
 from skviews.lcv._warp import trace_sources
 
 #: The least radius, in cells, of a view that is synthesised only to be described.
@@ -113,7 +118,8 @@ class ViewPair:
         images = check_image(first, "first"), check_image(second, "second")
         if images[0].shape != images[1].shape:
             raise ValueError(
-                f"The basis views differ in shape: {images[0].shape} and {images[1].shape}."
+                f"The basis views differ in shape: "
+                f"{images[0].shape} and {images[1].shape}."
             )
         size = images[0].shape[:2]
         regions = (None, None) if masks is None else check_masks(masks, 2, size)
@@ -294,7 +300,7 @@ class ViewPair:
 
 
 def composite(planes: NDArray, ground: NDArray) -> NDArray:
-    """Lay ``(c + 1, h, w)`` planes on a ``(c,)`` ground, as an ``(h, w, c)`` picture."""
+    """Lay ``(c + 1, h, w)`` planes on a ``(c,)`` ground, giving ``(h, w, c)``."""
     layers = np.moveaxis(planes, 0, -1)
     return layers[..., :-1] + (1 - layers[..., -1:]) * ground
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Bunch
 
-from skviews.lcv._coefficients import NAMES
-from skviews.lcv._diagnostics import effective_size, split_r_hat
+from skviews.lcv._coefficients import COEFFICIENT_NAMES
 from skviews.lcv._match import Match
+from skviews.lcv._mcmc.diagnostics import effective_size, split_r_hat
 
 
 class Posterior:
@@ -87,7 +87,7 @@ class Posterior:
         order = np.argsort(-shares)
         low, high = np.quantile(self.samples, [0.05, 0.95], axis=0)
         return Bunch(
-            name=np.array(NAMES),
+            name=np.array(COEFFICIENT_NAMES),
             mean=mean,
             std=std,
             low=low,

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from skviews._core.camera import Camera
 from skviews._core.viewpoints import camera_axes
 from skviews.lcv._coefficients import check_coefficients, to_real
-from skviews.lcv._epipolar import Rectification
+from skviews.lcv._correspondence.epipolar import Rectification
 from skviews.lcv._pair import ViewPair
 
 #: How the training views stray from the baseline, as a share of its length.
@@ -53,13 +53,14 @@ class LCVPrior:
         self._shape: Shape | None = None
 
     def __repr__(self) -> str:
-        return f"LCVPrior(mean={self.mean.round(3).tolist()}, std={self.std.round(3).tolist()})"
+        mean, std = np.round([self.mean, self.std], 3).tolist()
+        return f"LCVPrior({mean=}, {std=})"
 
     @classmethod
     def from_mesh(
         cls, mesh: Any, *, baseline: float = 40.0, axis: float = 0.0, size: int = 128
     ) -> Self:
-        """Learn how the coefficients vary as a camera moves between two views of a mesh.
+        """Learn how the coefficients vary between two views of a mesh.
 
         Parameters
         ----------
@@ -144,7 +145,7 @@ def learn_prior(pair: ViewPair, shape: Shape = BUILT_IN_SHAPE) -> LCVPrior:
 def _moments(
     shape: Shape, baseline: float, tilt: float, frames: Rectification, radius: float
 ) -> tuple[NDArray, NDArray]:
-    """Carry the training views into a pair's pictures, and sum up their coefficients."""
+    """Give the mean and std of the training views' coefficients in a pair's frames."""
     fractions, rectified = _training_views(shape, baseline, tilt)
     axes, origins = frames.similarity_at(fractions)
     placed = rectified * axes[:, None]

@@ -1,18 +1,20 @@
 """A constrained Delaunay triangulation that follows an object's outline."""
 
+from typing import Any
+
 import numpy as np
 import pythoncdt as cdt
 from numpy.typing import NDArray
 from skimage.measure import find_contours
 
-from skviews.lcv._grid import Grid, to_xy
+from skviews.lcv._images.grid import Grid, to_xy
 
 #: Cells between neighbouring vertices of the outline, and inside it.
 OUTLINE_SPACING, INNER_SPACING = 3, 4
 
 
 def inner_lattice(inside: NDArray, grid: Grid) -> NDArray:
-    """Give evenly spaced points among the cells marked `inside`, clear of their edge."""
+    """Give evenly spaced points among the cells `inside`, clear of their edge."""
     core = inside[1:-1, 1:-1] & inside[:-2, 1:-1] & inside[2:, 1:-1]
     core &= inside[1:-1, :-2] & inside[1:-1, 2:]
     rows, columns = np.nonzero(core[::INNER_SPACING, ::INNER_SPACING])
@@ -33,7 +35,7 @@ def trace_outline(inside: NDArray, grid: Grid) -> list[NDArray]:
 
 
 def triangulate(points: NDArray, outline: list[NDArray]) -> tuple[NDArray, NDArray]:
-    """Fill the `outline`, but not its holes, with triangles whose corners include `points`.
+    """Fill an `outline`, but not its holes, with triangles that take in `points`.
 
     Return the vertices, which start with `points`, and ``(m, 3)`` indices into them.
     Each triangle turns from the x axis towards the y axis.
@@ -48,7 +50,7 @@ def triangulate(points: NDArray, outline: list[NDArray]) -> tuple[NDArray, NDArr
     following[ends[1:] - 1 - len(points)] = ends[:-1]
     edges = np.column_stack([index[len(points) :], index[following]]).astype(np.uintc)
 
-    mesh = cdt.Triangulation(
+    mesh: Any = cdt.Triangulation(
         cdt.VertexInsertionOrder.AUTO, cdt.IntersectingConstraintEdges.TRY_RESOLVE, 1e-6
     )
     mesh.insert_vertices(to_xy(vertices[kept]))

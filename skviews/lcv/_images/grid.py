@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skviews._core.resampling import resample
-from skviews.lcv._sampling import bilinear
+from skviews.lcv._images.sampling import bilinear
 
 
 def to_points(pixels: ArrayLike, shape: tuple[int, ...]) -> NDArray:

@@ -5,14 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews.lcv._baseline import Baseline
-from skviews.lcv._epipolar import Rectification
-from skviews.lcv._flow import Flow
-from skviews.lcv._grid import to_points
-from skviews.lcv._landmarks import shared
-from skviews.lcv._pyramid import Views
-from skviews.lcv._stereo import FINE_CELLS, find_flow
-from skviews.lcv._triangulation import inner_lattice, trace_outline, triangulate
+from skviews.lcv._correspondence.baseline import Baseline
+from skviews.lcv._correspondence.epipolar import Rectification
+from skviews.lcv._correspondence.flow import Flow
+from skviews.lcv._correspondence.landmarks import shared
+from skviews.lcv._correspondence.stereo import FINE_CELLS, find_flow
+from skviews.lcv._correspondence.triangulation import (
+    inner_lattice,
+    trace_outline,
+    triangulate,
+)
+from skviews.lcv._images.grid import to_points
+from skviews.lcv._images.pyramid import Views
 
 
 @dataclass(frozen=True, eq=False)

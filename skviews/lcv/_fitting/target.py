@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from skviews.lcv._coefficients import Placement
-from skviews.lcv._grid import Grid, Raster
+from skviews.lcv._images.grid import Grid, Raster
+from skviews.lcv._images.picture import Picture, grey_planes
+from skviews.lcv._images.pyramid import Pyramid, bounding_box
 from skviews.lcv._pair import ViewPair
-from skviews.lcv._picture import Picture, grey_planes
-from skviews.lcv._pyramid import Pyramid, bounding_box
 
 #: How far beyond a starting box the object may lie, as a share of its longer side.
 BOX_MARGIN = 0.2
@@ -100,7 +100,7 @@ class Target:
 
 
 def local_ground(planes: NDArray, inside: NDArray) -> NDArray:
-    """Keep ``(c, h, w)`` planes outside a template, and paint their colours in under it.
+    """Keep ``(c, h, w)`` planes outside a template, and extend their colours under it.
 
     Only the template and a narrow rim then differ from this ground, so that clutter
     elsewhere costs nothing, and a template gains nothing by shrinking.

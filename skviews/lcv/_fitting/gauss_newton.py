@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews.lcv._likelihood import Trial
+from skviews.lcv._fitting.likelihood import Trial
+from skviews.lcv._fitting.problem import Problem, Solution
 from skviews.lcv._objective import Objective
-from skviews.lcv._problem import Problem, Solution
 
 DEFAULT_BUDGET = 200
 #: A level ends when a step promises to lower the negative log posterior by less.
@@ -41,7 +41,7 @@ class _Descent:
         self.parameters, self.coefficients = problem.allowed(start)
 
     def run(self, level: int, budget: int, *, finest: bool) -> Solution:
-        """Descend one level, until the count of evaluations reaches `budget` at most."""
+        """Descend one level, but stop if the count of evaluations reaches `budget`."""
         problem = self.problem
         likelihood = problem.likelihood(level, self.coefficients)
         trial = likelihood.trial(self.coefficients)

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from skviews._core.nearest import squared_norms
 from skviews._core.viewpoints import to_directions
-from skviews.lcv._catalogue import Catalogue
-from skviews.lcv._target import Target
-from skviews.lcv._thumbnails import describe, mismatch_in_box
+from skviews.lcv._catalogue.thumbnails import describe, mismatch_in_box
+from skviews.lcv._catalogue.views import Catalogue
+from skviews.lcv._fitting.target import Target
 
 
 class Candidate(NamedTuple):
@@ -56,7 +56,7 @@ class Shortlist:
         return stations[distances.argmin()], float(distances.min())
 
     def pair_at(self, view: int, other: int) -> Candidate:
-        """Choose a station's pair: at a stored view, the one that the target lies along."""
+        """Choose a station's pair: at a stored view, that towards the target."""
         if view != other:
             return Candidate.between(view, other, 0.5)
         others = self.catalogue.neighbours(view)
@@ -93,7 +93,7 @@ def pair_around(catalogue: Catalogue, code: int, viewpoint: NDArray) -> Candidat
 def _nearest_segment(
     view: int, others: NDArray, rows: NDArray, point: NDArray
 ) -> Candidate:
-    """Find the segment from the first of `rows` to another that passes nearest a point."""
+    """Find the way from the first of `rows` to another that passes nearest a point."""
     ends = rows[1:] - rows[0]
     along, squares = ends @ (point - rows[0]), squared_norms(ends) + 1e-12
     best = (along / np.sqrt(squares)).argmax()

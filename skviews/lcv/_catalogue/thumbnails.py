@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.pictures import is_tiny
-from skviews.lcv._grid import Grid, blur
-from skviews.lcv._picture import grey_planes
-from skviews.lcv._pyramid import Pyramid, bounding_box
-from skviews.lcv._target import Target
+from skviews.lcv._fitting.target import Target
+from skviews.lcv._images.grid import Grid, blur
+from skviews.lcv._images.picture import grey_planes
+from skviews.lcv._images.pyramid import Pyramid, bounding_box
 
 SIDE = 32
 #: Points that cover the unit square about the origin, and a little more.
@@ -33,7 +33,7 @@ def thumbnail(view: Pyramid, *, grey: bool, rotation: complex = 1) -> NDArray:
 
 
 def describe(view: Pyramid, *, grey: bool, rotation: complex = 1) -> NDArray:
-    """Give a row of pooled colour, coverage and edges, whatever the gain of brightness."""
+    """Give a row of pooled colour, coverage and edges, free of any gain."""
     if is_tiny(view.picture.pixels):
         pixels = view.picture.contrast()
         return (grey_planes(pixels) if grey else pixels).ravel()
@@ -53,7 +53,7 @@ def describe(view: Pyramid, *, grey: bool, rotation: complex = 1) -> NDArray:
 
 
 def mismatch_in_box(thumbnails: NDArray, target: Target) -> NDArray:
-    """Give the squared error of each of n thumbnails as an explanation of a target's box.
+    """Give each of n thumbnails' squared error against a target's box.
 
     Each is laid on the plain colour that best fits around it.
     """

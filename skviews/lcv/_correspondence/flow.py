@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews.lcv._epipolar import Rectification
-from skviews.lcv._grid import Grid, Raster, blur
-from skviews.lcv._pyramid import Views
+from skviews.lcv._correspondence.epipolar import Rectification
+from skviews.lcv._images.grid import Grid, Raster, blur
+from skviews.lcv._images.pyramid import Views
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Flow:
         )
 
     def warp(self, spacing: float, points: NDArray | None = None) -> NDArray:
-        """Give ``(2, c + 1, ...)``: both views at halfway points, by default the grid's.
+        """Give ``(2, c + 1, ...)``: both views at halfway points, or on the grid.
 
         The planes are the difference from the ground and then the coverage, with no
         more detail than points `spacing` apart can hold.

@@ -26,7 +26,7 @@ class Cache:
         return type(self), (self.max_bytes,)
 
     def get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
-        """Give the value for `key`. Two threads that miss at once may both compute it."""
+        """Give the value for `key`. Threads that miss at once each compute it."""
         with self._lock:
             if key in self._entries:
                 self._entries.move_to_end(key)

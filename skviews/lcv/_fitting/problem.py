@@ -1,4 +1,4 @@
-"""One pair of views set against one target: all that a search for coefficients needs."""
+"""One pair of views set against one target: all that an optimiser needs."""
 
 import math
 from dataclasses import dataclass
@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from skviews._core.pictures import is_tiny
 from skviews.lcv._constraints import Affine, Constraint, Free
-from skviews.lcv._grid import Raster
-from skviews.lcv._likelihood import Likelihood, Trial
+from skviews.lcv._fitting.likelihood import Likelihood, Trial
+from skviews.lcv._fitting.target import Target, local_ground
+from skviews.lcv._images.grid import Raster
 from skviews.lcv._objective import Objective, Penalty
 from skviews.lcv._pair import ViewPair
 from skviews.lcv._prior import LCVPrior, learn_prior
-from skviews.lcv._target import Target, local_ground
 
 #: The coarsest level still has this many cells along the basis views' longer side.
 #: Clutter and things in front blur into the object sooner.
@@ -51,7 +51,7 @@ class Solution(NamedTuple):
 class Problem:
     """The posterior of a pair's coefficients, at several levels of detail.
 
-    The search is expected to end `fraction` of the way from the first view to the second.
+    The target is expected `fraction` of the way from the first view to the second.
     """
 
     def __init__(
@@ -97,7 +97,7 @@ class Problem:
         return self.allowed(self.constraint.parameters(coefficients))[1]
 
     def likelihood(self, level: int, coefficients: NDArray) -> Likelihood:
-        """Give the likelihood at a level; in clutter, around these coefficients' template."""
+        """Give a level's likelihood; in clutter, around the coefficients' template."""
         target = self.target
         zoom = 1.0 if target.box is None else abs(self.placement.factor)
         contrast = target.level(zoom * 2**level)
@@ -118,7 +118,7 @@ class Problem:
     def curvature(
         self, objective: Objective, trial: Trial
     ) -> tuple[NDArray, NDArray, NDArray]:
-        """Give a trial's parameters, and the objective's Hessian and gradient in them."""
+        """Give a trial's parameters, and the Hessian and gradient in them."""
         parameters = self.constraint.parameters(trial.coefficients)
         quadratic = objective._likelihood.linearise(trial, symmetric=False)
         return parameters, *objective._normal_equations(

@@ -13,8 +13,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews.lcv._grid import Grid
-from skviews.lcv._pyramid import Views, bounding_box
+from skviews.lcv._images.grid import Grid
+from skviews.lcv._images.pyramid import Views, bounding_box
 
 #: The most by which one basis view may be larger than the other.
 MAX_ZOOM = 2.5

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews.lcv._grid import Raster
+from skviews.lcv._fitting.residuals import blend, brightness_moments, misfit, slopes
+from skviews.lcv._images.grid import Raster
 from skviews.lcv._pair import Drawing, ViewPair
-from skviews.lcv._residuals import blend, brightness_moments, misfit, slopes
 
 #: The gains of brightness that may be fitted out.
 GAIN_RANGE = (0.25, 4.0)
@@ -46,7 +46,7 @@ class Quadratic(NamedTuple):
 
 @dataclass(eq=False)
 class Likelihood:
-    """Compares `level` of a pair with a target that differs from `ground` by `contrast`."""
+    """Compares one `level` of a pair with the target, `ground` plus `contrast`."""
 
     pair: ViewPair
     level: int
@@ -99,7 +99,7 @@ class Likelihood:
             share * planes, model, drawing.pixels, residuals * trust**2
         )
 
-        # Each row is the fall of the residuals with one unknown; the last is themselves.
+        # The synthesis's derivatives by a0..b4, w'', gain and offset; the residuals.
         rows = np.empty((14, channels, n), np.float32)
         rows[0:10:5] = along * np.float32(-1 / self.contrast.grid.step)
         np.multiply(rows[0], drawing.sources[:, None], out=rows[1:5])

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from scipy import optimize
 
 from skviews.lcv._coefficients import check_coefficients
-from skviews.lcv._gauss_newton import gauss_newton
+from skviews.lcv._fitting.gauss_newton import gauss_newton
+from skviews.lcv._fitting.problem import Problem, Solution
 from skviews.lcv._objective import Objective
-from skviews.lcv._problem import Problem, Solution
 
 #: The paper's budgets of evaluations.
 BUDGETS = {"de": 20_000, "simplex": 1_000}
-#: Without bounds, the reach of a search: in a0 and b0, in radii of the object; in the rest.
+#: How far a search without bounds reaches: in a0 and b0 (in radii), and in the rest.
 SHIFT_REACH, LINEAR_REACH = 0.3, 0.6
 #: Each simplex's size, and the factor on the noise while it runs. The prior thus leads
 #: the first simplex out of the far start, and the last descends equation 3 itself.
@@ -97,7 +97,7 @@ def _evolve(
     return optimize.differential_evolution(
         cost,
         bounds,
-        init=random.uniform(*bounds.T, size=(size, 10)),
+        init=random.uniform(bounds[:, 0], bounds[:, 1], size=(size, 10)),
         maxiter=max(budget // size - 1, 0),
         tol=0,
         polish=False,
@@ -106,7 +106,7 @@ def _evolve(
 
 
 def _simplex(cost: _Cost, budget: int, random: np.random.Generator) -> NDArray:
-    """Run Nelder-Mead, and restart it from its best point with ever smaller simplices."""
+    """Run Nelder-Mead, restarting from its best point with ever smaller simplices."""
     point, unit_edges = cost.problem.start(), _unit_edges(cost.problem)
     if cost.problem.model.bounds is not None:
         point = point.clip(*cost.problem.model.bounds.T)

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews.lcv._grid import Grid, Raster
-from skviews.lcv._picture import Picture
+from skviews.lcv._images.grid import Grid, Raster
+from skviews.lcv._images.picture import Picture
 
 
 class Pyramid:

@@ -13,15 +13,15 @@ from skviews._core.labels import members
 from skviews._core.nearest import ViewIndex, squared_norms
 from skviews._core.pictures import is_tiny
 from skviews._core.viewpoints import to_directions
-from skviews.lcv._baseline import Baseline
-from skviews.lcv._cache import Cache
-from skviews.lcv._correspondence import correspond
-from skviews.lcv._landmarks import check_pair, pair_fault
+from skviews.lcv._catalogue.cache import Cache
+from skviews.lcv._catalogue.thumbnails import describe, thumbnail
+from skviews.lcv._correspondence.baseline import Baseline
+from skviews.lcv._correspondence.landmarks import check_pair, pair_fault
+from skviews.lcv._correspondence.mesh import correspond
+from skviews.lcv._correspondence.stereo import best_start
+from skviews.lcv._images.picture import Picture
+from skviews.lcv._images.pyramid import Pyramid
 from skviews.lcv._pair import ViewPair
-from skviews.lcv._picture import Picture
-from skviews.lcv._pyramid import Pyramid
-from skviews.lcv._stereo import best_start
-from skviews.lcv._thumbnails import describe, thumbnail
 
 #: Views closer or further apart than this, in degrees, form no pair.
 MIN_BASELINE, MAX_BASELINE = 0.5, 100.0
@@ -119,7 +119,7 @@ class Catalogue:
         return ViewPair._of(views, baseline, landmarks, found)
 
     def check_shared_landmarks(self, owners: list[str]) -> None:
-        """Refuse a view that has neighbours, but too few landmarks in common with each."""
+        """Refuse a view that shares too few landmarks with each adjacent view."""
         assert self.landmarks is not None
         for view, owner in enumerate(owners):
             if self.neighbours(view)[0] == view:

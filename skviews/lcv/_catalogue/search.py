@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.pictures import is_tiny
-from skviews.lcv._catalogue import Catalogue
+from skviews.lcv._catalogue.shortlist import Candidate, Shortlist, pair_around
+from skviews.lcv._catalogue.views import Catalogue
+from skviews.lcv._fitting.optimizers import Optimizer
+from skviews.lcv._fitting.problem import Model, Problem
+from skviews.lcv._fitting.target import Target
 from skviews.lcv._match import Match
-from skviews.lcv._optimizers import Optimizer
-from skviews.lcv._problem import Model, Problem
-from skviews.lcv._shortlist import Candidate, Shortlist, pair_around
-from skviews.lcv._target import Target
 
 #: A match seldom leaves a residual below this multiple of its shortlist distance.
 OPTIMISM = 0.012
@@ -39,7 +39,7 @@ class Search:
         return self.refine(self._match(target, shortlist.pair_at(*station)))
 
     def rank(self, target: Target) -> tuple[NDArray, Match]:
-        """Give each object's probability, and a match of the likeliest, not yet refined."""
+        """Give each object's probability, and the likeliest's match, not refined."""
         if self.n_candidates is None:
             codes = range(len(self.classes))
             matches = {code: self.match_object(target, code) for code in codes}

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from skviews._core.figure import cut_out
 from skviews._core.ground import Background, flatten_alpha, ground_colour
 from skviews._core.pictures import LUMA, is_tiny, to_float
-from skviews.lcv._grid import Grid, Raster
+from skviews.lcv._images.grid import Grid, Raster
 
 
 @dataclass(eq=False)

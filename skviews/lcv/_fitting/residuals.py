@@ -103,6 +103,6 @@ def slopes(
             pulls[1, cell] += dy * residuals[c, i]
             stiffness += dx * dx + dy * dy
     total = 0.0
-    for cell in range(pulls.shape[1]):
-        total += pulls[0, cell] ** 2 + pulls[1, cell] ** 2
+    for i in range(pulls.shape[1]):
+        total += pulls[0, i] ** 2 + pulls[1, i] ** 2
     return found, total / stiffness

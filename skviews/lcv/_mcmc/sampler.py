@@ -11,7 +11,7 @@ from skviews.lcv._constraints import jacobian
 from skviews.lcv._match import Match
 
 N_WALKERS = 32
-#: The rounds of warm-up, after each of which the proposal is fitted again, and their steps.
+#: The rounds of warm-up and their steps. The proposal is fitted again after each.
 WARM_UP_ROUNDS, WARM_UP_STEPS = 3, 25
 #: The degrees of freedom of the proposal, whose tails must outlast the posterior's.
 TAILS = 8
@@ -21,7 +21,7 @@ INDEPENDENT_SHARE = 0.7
 
 def sample_match(match: Match, n_samples: int, seed: int) -> NDArray:
     """Give ``(steps, walkers, 10)`` coefficients from the posterior of a match."""
-    problem, objective = match._problem, match._solution.objective
+    problem, objective = match._problem, match.objective
     constraint, bounds = problem.constraint, problem.model.bounds
     mode, hessian, _ = match._curvature
 
@@ -50,8 +50,8 @@ def sample(
     """Give ``(steps, walkers, d)`` samples, from a guess at the density's covariance.
 
     Most proposals come from a Student distribution fitted during warm-up, which makes
-    nearly independent samples of a density with one mode. Differential moves between the
-    walkers keep the chains mixing where it fits badly.
+    nearly independent samples of a density with one mode. Differential moves between
+    the walkers keep the chains mixing where it fits badly.
     """
     import emcee
 

@@ -9,12 +9,12 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews.lcv._baseline import Baseline
-from skviews.lcv._epipolar import Rectification
-from skviews.lcv._flow import Flow
-from skviews.lcv._grid import Grid, blur
-from skviews.lcv._pyramid import Views
-from skviews.lcv._scanlines import add_path_costs, matching_costs
+from skviews.lcv._correspondence.baseline import Baseline
+from skviews.lcv._correspondence.epipolar import Rectification
+from skviews.lcv._correspondence.flow import Flow
+from skviews.lcv._correspondence.scanlines import add_path_costs, matching_costs
+from skviews.lcv._images.grid import Grid, blur
+from skviews.lcv._images.pyramid import Views
 
 #: Cells along the object's longer side in the two stages, and the second one's reach.
 COARSE_CELLS, FINE_CELLS, FINE_REACH = 32, 64, 6
@@ -100,7 +100,7 @@ def _both_ways(costs: NDArray, penalties: NDArray) -> NDArray:
 
 
 def _adjust(flow: Flow) -> Flow:
-    """Take a Lucas-Kanade step, which may leave the lines, as perspective makes points do."""
+    """Take a Lucas-Kanade step, which may leave the lines as perspective does."""
     first, second = flow.warp(flow.grid.step)[:, :-1].mean(axis=1)
     dy, dx = np.gradient(first + second)
     error = second - first

@@ -1,0 +1,1 @@
+"""Many views of many objects, and the search among them."""

@@ -1,0 +1,1 @@
+"""Which point of one basis view is which of the other."""

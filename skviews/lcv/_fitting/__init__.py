@@ -1,0 +1,1 @@
+"""The most probable coefficients of one pair for one target."""

@@ -1,0 +1,1 @@
+"""Pictures as grids of cells, at several levels of detail."""

@@ -1,0 +1,1 @@
+"""Samples of a density, and whether their chains have mixed."""

@@ -1,0 +1,77 @@
+"""Basis views with their landmarks, beside a target and its synthesis."""
+
+from typing import Any, Self
+
+import matplotlib.pyplot as plt
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skviews._core.pictures import to_float
+from skviews.lcv import LCVTemplateClassifier, Match
+
+
+class SynthesisDisplay:
+    """The two basis views with their landmarks and triangles, a target, and its match.
+
+    Parameters
+    ----------
+    match : Match
+        From :meth:`LCVTemplateClassifier.match`.
+    target : array-like of shape (h, w) or (h, w, c)
+        The picture that was matched.
+
+    Attributes
+    ----------
+    axes_ : ndarray of 4 matplotlib.axes.Axes
+        The first view, the second, the target and the synthesis.
+    figure_ : matplotlib.figure.Figure
+        Their figure.
+
+    Examples
+    --------
+    >>> from skviews import LCVTemplateClassifier
+    >>> from skviews.datasets import make_chairs
+    >>> from skviews.plotting import SynthesisDisplay
+    >>> views = make_chairs(1, 30, size=64, renderer="software")
+    >>> model = LCVTemplateClassifier().fit(views.images[1:], views.target[1:])
+    >>> SynthesisDisplay.from_estimator(model, views.images[0]).axes_.shape
+    (4,)
+    """
+
+    def __init__(self, match: Match, target: ArrayLike) -> None:
+        self.match, self.target = match, np.asarray(target)
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: LCVTemplateClassifier,
+        image: ArrayLike,
+        label: Any = None,
+        *,
+        axes: Any = None,
+    ) -> Self:
+        """Match an object, by default the best, against `image`."""
+        return cls(estimator.match(image, label), image).plot(axes)
+
+    def plot(self, axes: Any = None) -> Self:
+        """Draw on four `axes`, or on a new figure."""
+        if axes is None:
+            _, axes = plt.subplots(1, 4, figsize=(10, 2.8), layout="constrained")
+        match, pair = self.match, self.match.pair
+        pictures = [*pair.images, self.target, match.image]
+        titles = (
+            "First view",
+            "Second view",
+            "Target",
+            f"Synthesis, r = {match.correlation:.3f}",
+        )
+        for ax, picture, title in zip(axes, pictures, titles, strict=True):
+            ax.imshow(to_float(picture).clip(0, 1), cmap="gray", vmin=0, vmax=1)
+            ax.set(title=title, xticks=[], yticks=[], autoscale_on=False)
+        for ax, vertices, landmarks in zip(
+            axes[:2], pair.vertices, pair.landmarks, strict=True
+        ):
+            ax.triplot(*vertices.T, pair.triangles, color="tab:cyan", linewidth=0.3)
+            ax.scatter(*landmarks.T, s=2, color="tab:red", zorder=3)
+        self.axes_, self.figure_ = np.asarray(axes), axes[0].figure
+        return self
