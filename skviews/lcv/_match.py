@@ -16,8 +16,8 @@ from skviews.lcv._pair import composite, drop_grey_axis
 
 #: The error of a lone view's viewpoint, which nothing refines, in degrees.
 LONE_VIEW_STD = 30.0
-#: A fit that leaves more than this share of the target unexplained has failed.
-MAX_RESIDUAL = 0.9
+#: A fit with a larger residual, or a lower correlation, has explained nothing.
+MAX_RESIDUAL, MIN_CORRELATION = 0.9, 0.2
 
 
 class Match:
@@ -69,13 +69,13 @@ class Match:
     >>> from skviews import LCVTemplateClassifier
     >>> from skviews.datasets import make_chair_meshes, render_views
     >>> chair = make_chair_meshes(1, random_state=0)
-    >>> views = render_views(chair, [[20, 20], [40, 20], [27, 20]], 128, "software")
+    >>> views = render_views(chair, [[50, 30], [70, 30], [57, 30]], 128, "software")
     >>> model = LCVTemplateClassifier()
     >>> model = model.fit(views.images[:2], ["chair"] * 2, views.viewpoints[:2])
     >>> match = model.match(views.images[2])
     >>> match.converged, match.correlation > 0.95, match.image.shape
     (True, True, (128, 128))
-    >>> bool(abs(match.viewpoint[0] - 27) < 2)
+    >>> bool(abs(match.viewpoint[0] - 57) < 2)
     True
     """
 
@@ -90,7 +90,7 @@ class Match:
         self.residual = solution.mean_loss
         self.neg_log_posterior = objective._value(trial)
         self.objective = objective
-        self.converged = solution.converged and self.residual < MAX_RESIDUAL
+        self._at_minimum = solution.converged
         self.n_evaluations = solution.n_evaluations
 
     def __repr__(self) -> str:
@@ -98,6 +98,12 @@ class Match:
             f"Match(label={self.label!r}, correlation={self.correlation:.3f}, "
             f"viewpoint={self.viewpoint.round(1).tolist()}, converged={self.converged})"
         )
+
+    @cached_property
+    def converged(self) -> bool:
+        if not (self._at_minimum and self.residual < MAX_RESIDUAL):
+            return False
+        return self._problem.target.cluttered or self.correlation > MIN_CORRELATION
 
     @cached_property
     def image(self) -> NDArray:

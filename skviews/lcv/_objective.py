@@ -78,7 +78,7 @@ class Objective:
         self, likelihood: Likelihood, penalty: Penalty, noise_std: float
     ) -> None:
         self._likelihood, self._penalty = likelihood, penalty
-        self.noise_std = noise_std
+        self.noise_std = float(noise_std)
 
     @property
     def pair(self) -> ViewPair:
@@ -100,7 +100,7 @@ class Objective:
         return self._misfit(trial) + self._surprise(trial.coefficients)
 
     def _misfit(self, trial: Trial) -> float:
-        return trial.loss / (2 * self.noise_std**2)
+        return float(trial.loss / (2 * self.noise_std**2))
 
     def _surprise(self, coefficients: NDArray) -> float:
         deviations = self._penalty.deviations(coefficients)

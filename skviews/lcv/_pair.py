@@ -15,7 +15,7 @@ from skviews.lcv._coefficients import (
     to_complex,
     to_real,
 )
-from skviews.lcv._constraints import Rigid
+from skviews.lcv._constraints import Affine, Rigid
 from skviews.lcv._correspondence.baseline import Baseline
 from skviews.lcv._correspondence.landmarks import (
     MIN_LANDMARKS,
@@ -251,13 +251,19 @@ class ViewPair:
         ).planes(self._grid)
         return drop_grey_axis(composite(planes, self._views[0].ground))
 
+    def _between(self, fraction: float) -> NDArray:
+        """Give the coefficients of the view `fraction` of the way to the second."""
+        if self._is_single:
+            return Affine().coefficients(np.array([0, 1, 0, 0, 0, 1.0]))
+        return self._rigid.between(fraction)
+
     def _halfway(self) -> Pyramid:
         """Synthesise, whole, what both views agree lies halfway between them."""
         ground = self._views[0].ground
         level = int(math.log2(max(1, self._radius / HALFWAY_RADIUS / 2)))
         diagonal = 1.5 * max(self._grid.shape) * (1 + 1j)
         grid = Grid.covering(-diagonal / 2, diagonal, 2**level)
-        drawing = self._draw(self._rigid.between(0.5), grid, level, grey=False)
+        drawing = self._draw(self._between(0.5), grid, level, grey=False)
         planes = drawing.planes(grid)
         agreed = np.minimum(drawing.first[-1], drawing.second[-1])
         mask = np.zeros(grid.shape, np.float32)

@@ -81,7 +81,7 @@ class Problem:
         if self.model.x0 is not None:
             return self.placement.apply(self.model.x0)
         placement = self.target.starting_placement(self.pair, self._fraction)
-        return placement.apply(self.pair._rigid.between(self._fraction))
+        return placement.apply(self.pair._between(self._fraction))
 
     def allowed(self, parameters: NDArray) -> tuple[NDArray, NDArray]:
         """Bring parameters within any bounds; return them and their coefficients."""

@@ -1,0 +1,77 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from skviews import LCVTemplateClassifier, plotting
+from skviews.datasets import make_chair_meshes, render_views
+
+
+@pytest.fixture(scope="module")
+def views():
+    meshes = make_chair_meshes(2, random_state=0)
+    return render_views(meshes, [[20, 25], [40, 25], [30, 25]], 64, "software")
+
+
+@pytest.fixture(scope="module")
+def model(views):
+    basis = [0, 1, 3, 4]
+    return LCVTemplateClassifier().fit(views.images[basis], views.target[basis])
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
+
+
+def test_the_synthesis_stands_beside_its_views_and_landmarks(model, views):
+    display = plotting.SynthesisDisplay.from_estimator(model, views.images[5])
+    shown = [ax.images[0].get_array() for ax in display.axes_]
+    assert_allclose(shown[:3], views.images[3:] / 255, atol=1e-6)
+    assert np.corrcoef(shown[2].ravel(), shown[3].ravel())[0, 1] > 0.9
+    dots = display.axes_[1].collections[0].get_offsets()
+    assert_array_equal(dots, model.pair(views.target[5]).landmarks[1])
+
+
+def test_the_slice_has_its_minimum_at_the_match(model, views):
+    display = plotting.ObjectiveSliceDisplay.from_estimator(
+        model, views.images[2], coefficient="b1"
+    )
+    likelihood, prior, posterior = (line.get_ydata() for line in display.lines_)
+    assert_allclose(likelihood + prior, posterior)
+    best = model.match(views.images[2]).coefficients[6]
+    assert display.values[posterior.argmin()] == pytest.approx(best, abs=0.011)
+    with pytest.raises(ValueError, match="one of a0"):
+        plotting.ObjectiveSliceDisplay.from_estimator(
+            model, views.images[2], coefficient="c1"
+        )
+
+
+def test_the_heat_map_has_a_row_for_each_model(model, views):
+    pictures = [2, 5, 0]
+    display = plotting.CorrelationDisplay.from_estimator(
+        model, views.images[pictures], views.target[pictures]
+    )
+    rows = np.array([label.get_text() for label in display.ax_.get_yticklabels()])
+    assert_array_equal(
+        rows[display.image_.get_array().argmax(axis=0)], views.target[pictures]
+    )
+
+
+def test_the_bars_count_runs_near_the_truth():
+    runs = {"de": [[0.96, 0.9], [0.94, 0.9]], "simplex": [[0.5, 0.9], [0.5, 0.8]]}
+    display = plotting.OptimizerComparisonDisplay(
+        runs, ["a", "b"], truth=[1, 0.9]
+    ).plot()
+    assert [bar.get_height() for bar in display.axes_[1].patches] == [50, 100, 0, 50]
+
+
+def test_each_histogram_holds_its_coefficients_samples(model, views):
+    display = plotting.PosteriorDisplay.from_estimator(
+        model, views.images[2], n_samples=300
+    )
+    ax = display.axes_[1, 2]
+    assert ax.get_title() == "b2"
+    assert sum(bar.get_height() for bar in ax.patches) == 300
+    assert ax.patches[0].get_x() == pytest.approx(display.posterior.samples[:, 7].min())
