@@ -110,7 +110,10 @@ def figures(coil, n_runs):
     paper = LCVTemplateClassifier.from_paper("gauss-newton").fit(*training)
     first = paper, targets[0], PAPER_OBJECTS[0]
     yield "synthesis", plotting.SynthesisDisplay.from_estimator(*first).figure_
-    yield "slice", plotting.ObjectiveSliceDisplay.from_estimator(*first).figure_
+    yield (
+        "slice",
+        plotting.ObjectiveSliceDisplay.from_estimator(*first, reach=3).figure_,
+    )
     simplex = LCVTemplateClassifier.from_paper("simplex").fit(*training)
     yield "heat_map_5", heat_map(simplex, targets, PAPER_OBJECTS).figure_
     display = plotting.PosteriorDisplay.from_estimator(*first)

@@ -65,8 +65,10 @@ def synthesis(coil, meshes):
         for where, rows in (("0", scores[: len(objects)]), ("12 centres", scores)):
             frame, union = np.transpose(rows)
             print(
-                f"{name:<14}{where:<11} mean {frame.mean():.3f}, worst {frame.min():.3f}, "
-                f"{(frame < 0.93).sum()} of {len(frame)} under 0.93; union {union.mean():.3f}"
+                f"{name:<14}{where:<11} mean {frame.mean():.3f}, "
+                f"worst {frame.min():.3f}, "
+                f"{(frame < 0.93).sum()} of {len(frame)} under 0.93; "
+                f"union {union.mean():.3f}"
             )
 
 
@@ -128,8 +130,10 @@ def viewpoint(coil, meshes):
             errors = angular_error(truth, [match.viewpoint for match in matches])
             held = errors < [2 * match.viewpoint_std for match in matches]
             print(
-                f"{title}, rigid={rigid}: median {np.median(errors):.2f}, 90th percentile "
-                f"{np.quantile(errors, 0.9):.2f}; {held.mean():.0%} of {len(X)} within 2 std"
+                f"{title}, rigid={rigid}: median {np.median(errors):.2f}, "
+                f"90th percentile "
+                f"{np.quantile(errors, 0.9):.2f}; "
+                f"{held.mean():.0%} of {len(X)} within 2 std"
             )
 
 

@@ -86,13 +86,15 @@ def time_evaluation(training, targets):
         ours = milliseconds(cost, best, number=200)
         squares = 2 * cost.noise_std**2 * cost.neg_log_likelihood(best)
         print(
-            f"{label}, {len(match.pair.triangles)} triangles: {ours:.3f} ms, sum {squares:.1f}"
+            f"{label}, {len(match.pair.triangles)} triangles: "
+            f"{ours:.3f} ms, sum {squares:.1f}"
         )
         for kind, number in ((ScikitImage, 1), (Remap, 20)):
             peer = kind(match.pair, target)
             theirs = milliseconds(peer, best, number=number)
             print(
-                f"  {kind.__name__}: {theirs:.2f} ms, {theirs / ours:.0f}x, sum {peer(best):.1f}"
+                f"  {kind.__name__}: {theirs:.2f} ms, {theirs / ours:.0f}x, "
+                f"sum {peer(best):.1f}"
             )
         alone = milliseconds(peer.remap, peer.maps, number=200)
         print(f"  the two calls of cv2.remap alone, maps given: {alone:.3f} ms")
@@ -116,8 +118,10 @@ def time_match(training, targets):
         )
         print(
             f"{label}: {ours:.1f} ms ({first:.1f} with correspondence), "
-            f"to {match.neg_log_posterior:.2f}; DE {theirs:.0f} ms, {theirs / ours:.0f}x, "
-            f"to {evolved.neg_log_posterior:.2f}; its evaluations alone {bare / ours:.0f}x"
+            f"to {match.neg_log_posterior:.2f}; "
+            f"DE {theirs:.0f} ms, {theirs / ours:.0f}x, "
+            f"to {evolved.neg_log_posterior:.2f}; "
+            f"its evaluations alone {bare / ours:.0f}x"
         )
 
 

@@ -532,7 +532,7 @@ class LCVTemplateClassifier(ClassifierMixin, BaseEstimator):
         loss: str,
         mask: ArrayLike | None,
     ) -> Target:
-        pixels = check_image(image, flat=self.picture_shape_)
+        pixels = check_image(image, self.picture_shape_)
         size = pixels.shape[:2]
         if box is None and size != self.picture_shape_:
             raise ValueError(

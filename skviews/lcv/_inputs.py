@@ -1,29 +1,18 @@
 """Checks of one picture, of masks and of a box."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skviews._core.pictures import check_pixels
+from skviews._core.sources import check_picture
 
 
-def check_image(
-    image: ArrayLike, name: str = "image", flat: tuple[int, ...] | None = None
-) -> NDArray:
-    """Return one picture as ``(h, w, c)``; a row is one of the size `flat`."""
-    array = np.asarray(image)
-    if array.ndim == 1 and flat is not None and array.size % np.prod(flat) == 0:
-        array = array.reshape(*flat, -1)
-    if array.ndim == 2:
-        array = array[..., None]
-    if array.ndim != 3 or array.shape[2] not in (1, 3, 4) or array.size == 0:
-        raise ValueError(
-            f"{name} must be one picture, of shape (h, w) or (h, w, c) with 1, 3 or 4 "
-            f"channels; got {np.shape(image)}."
-        )
-    if array.dtype.kind not in "biuf":
-        raise ValueError(f"{name} must hold numbers; got the type {array.dtype}.")
-    check_pixels(array, name)
-    return array
+def check_image(image: ArrayLike, size: tuple[int, ...]) -> NDArray:
+    """Return one picture as ``(h, w, c)``; a flat row is read as one of this `size`."""
+    if np.ndim(image) == 1 and np.size(image) % math.prod(size) == 0:
+        image = np.reshape(image, (*size, -1))
+    return check_picture(image, "image")
 
 
 def check_masks(masks: ArrayLike, n_pictures: int, size: tuple[int, ...]) -> NDArray:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from skviews._core.pictures import to_float
 from skviews.lcv._coefficients import to_complex
+from skviews.lcv._constraints import jacobian
 from skviews.lcv._fitting.problem import Problem, Solution
 from skviews.lcv._images.picture import grey_planes
 from skviews.lcv._pair import composite, drop_grey_axis
@@ -135,13 +136,12 @@ class Match:
         if self.pair._is_single:
             return LONE_VIEW_STD
         parameters, hessian, _ = self._curvature
-        nearby = problem.constraint.coefficients(
-            parameters + 1e-6 * np.eye(len(parameters) + 1, len(parameters))
-        )
-        directions = np.array([self.pair._rigid.direction(row) for row in nearby])
-        slopes = (directions[:-1] - directions[-1])[
-            :, : 1 if baseline.turntable else 2
-        ] * 1e6
+        chain = jacobian(problem.constraint, parameters)
+        nearby = [self.coefficients, *(self.coefficients + 1e-6 * chain.T)]
+        centre, *moved = np.array([self.pair._rigid.direction(row) for row in nearby])
+        slopes = (np.array(moved) - centre) / 1e-6
+        if baseline.turntable:
+            slopes = slopes[:, :1]
         variance = np.trace(slopes.T @ np.linalg.solve(hessian, slopes))
         return min(math.degrees(math.sqrt(abs(variance))), 180.0)
 
@@ -169,9 +169,9 @@ class Match:
     @cached_property
     def _planes(self) -> NDArray:
         target = self._problem.target
-        return self.pair._draw(
-            self.coefficients, target.picture.grid, 0, grey=target.grey
-        ).planes(target.picture.grid)
+        grid = target.picture.grid
+        drawing = self.pair._draw(self.coefficients, grid, 0, grey=target.grey)
+        return drawing.planes(grid)
 
     @cached_property
     def _target(self) -> NDArray:
@@ -185,9 +185,8 @@ def pearson(first: NDArray, second: NDArray) -> float:
     """Give the correlation of two arrays' entries; 0 if either is flat or empty."""
     if first.size == 0:
         return 0.0
-    a, b = (
-        values.ravel() - values.mean(dtype=np.float64) for values in (first, second)
-    )
+    a = first.ravel() - first.mean(dtype=np.float64)
+    b = second.ravel() - second.mean(dtype=np.float64)
     spreads = a @ a, b @ b
     if min(spreads) < 1e-12 * len(a):
         return 0.0

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skviews._core.ground import Background
-from skviews._core.viewpoints import check_viewpoints
+from skviews._core.sources import check_picture
+from skviews._core.viewpoints import angle_between, check_viewpoints
 from skviews.lcv._coefficients import (
     check_coefficients,
     design_matrix,
@@ -16,7 +17,7 @@ from skviews.lcv._coefficients import (
     to_real,
 )
 from skviews.lcv._constraints import Affine, Rigid
-from skviews.lcv._correspondence.baseline import Baseline
+from skviews.lcv._correspondence.baseline import MAX_BASELINE, Baseline
 from skviews.lcv._correspondence.landmarks import (
     MIN_LANDMARKS,
     check_landmarks,
@@ -27,7 +28,7 @@ from skviews.lcv._correspondence.mesh import Correspondence, correspond
 from skviews.lcv._images.grid import Grid, to_pixels, to_points, to_xy
 from skviews.lcv._images.picture import Picture, grey_planes
 from skviews.lcv._images.pyramid import Pyramid, Views
-from skviews.lcv._inputs import check_image, check_masks
+from skviews.lcv._inputs import check_masks
 from skviews.lcv._warp import trace_sources
 
 #: The least radius, in cells, of a view that is synthesised only to be described.
@@ -115,7 +116,7 @@ class ViewPair:
         masks: ArrayLike | None = None,
         background: Background = "auto",
     ) -> None:
-        images = check_image(first, "first"), check_image(second, "second")
+        images = check_picture(first, "first"), check_picture(second, "second")
         if images[0].shape != images[1].shape:
             raise ValueError(
                 f"The basis views differ in shape: "
@@ -130,6 +131,8 @@ class ViewPair:
         baseline = Baseline()
         if viewpoints is not None:
             angles = check_viewpoints(viewpoints, 2)
+            if angle_between(*angles) > MAX_BASELINE:
+                raise ValueError(f"viewpoints lie over {MAX_BASELINE:g} degrees apart.")
             baseline = Baseline(angles, turntable=angles[0, 1] == angles[1, 1])
         if landmarks is not None:
             landmarks = check_landmarks(landmarks, size, ["the pair"] * 2)

@@ -47,7 +47,7 @@ def turn(render):
 
 @pytest.fixture(scope="package")
 def fit_turn(turn):
-    """Give a function that fits an estimator, or one with these arguments, on `turn`."""
+    """Give a function that fits an estimator, given or made, on `turn`."""
 
     def fit(estimator=None, **params):
         estimator = estimator or LCVTemplateClassifier(**params)
@@ -58,7 +58,7 @@ def fit_turn(turn):
 
 @pytest.fixture(scope="package")
 def project():
-    """Give exact scaled orthographic pixels, in a 96 x 96 frame, of a cloud of points."""
+    """Give a cloud of points' exact orthographic pixels, in a 96 x 96 frame."""
     cloud = np.random.default_rng(0).uniform(-20, 20, (12, 3))
 
     def pixels(viewpoint, roll=0.0, scale=1.0, shift=(0, 0)):

@@ -214,7 +214,7 @@ def test_any_box_that_touches_the_picture_gives_a_finite_match(model, held_out, 
     ("arguments", "message"),
     [
         ({"image": np.ones((50, 50))}, "starting box"),
-        ({"image": np.ones((2, 96, 96))}, "one picture"),
+        ({"image": np.ones((2, 96, 96))}, "must have the shape"),
         ({"image": np.full((96, 96), np.nan)}, "NaN"),
         ({"label": "sofa"}, "'sofa' is not among"),
         ({"near": 180}, "near must index"),

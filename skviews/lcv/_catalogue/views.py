@@ -1,7 +1,6 @@
 """The stored views, and the pairs that they form on demand."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from skviews._core.pictures import is_tiny
 from skviews._core.viewpoints import to_directions
 from skviews.lcv._catalogue.cache import Cache
 from skviews.lcv._catalogue.thumbnails import describe, thumbnail
-from skviews.lcv._correspondence.baseline import Baseline
+from skviews.lcv._correspondence.baseline import MAX_BASELINE, MIN_BASELINE, Baseline
 from skviews.lcv._correspondence.landmarks import check_pair, pair_fault
 from skviews.lcv._correspondence.mesh import correspond
 from skviews.lcv._correspondence.stereo import best_start
@@ -23,8 +22,6 @@ from skviews.lcv._images.picture import Picture
 from skviews.lcv._images.pyramid import Pyramid
 from skviews.lcv._pair import ViewPair
 
-#: Views closer or further apart than this, in degrees, form no pair.
-MIN_BASELINE, MAX_BASELINE = 0.5, 100.0
 MAX_NEIGHBOURS = 8
 #: The memory for pyramids, and for correspondences and thumbnails.
 PYRAMID_BYTES, DETAIL_BYTES = 96 * 2**20, 96 * 2**20
@@ -110,10 +107,9 @@ class Catalogue:
         view = self.pyramid(first)
         views = view, view if first == second else self.pyramid(second)
         landmarks = None if self.landmarks is None else self.landmarks[[first, second]]
-        baseline = self._baseline(first, second)
-        if self.viewpoints is not None and first != second:
-            mirrored = self._whole.get("mirrored", self._is_mirrored)
-            baseline = replace(baseline, mirrored=mirrored)
+        asked = self.viewpoints is not None and first != second
+        mirrored = self._whole.get("mirrored", self._is_mirrored) if asked else None
+        baseline = self._baseline(first, second, mirrored)
         find = partial(correspond, views, baseline, landmarks)
         found = self._details.get(("pair", first, second), find)
         return ViewPair._of(views, baseline, landmarks, found)
@@ -126,49 +122,39 @@ class Catalogue:
                 for other in self._adjacent(view):
                     check_pair(self.landmarks[[view, other]], owner)
 
-    def _baseline(self, first: int, second: int) -> Baseline:
+    def _baseline(self, first: int, second: int, mirrored: bool | None) -> Baseline:
         if self.viewpoints is None:
             return Baseline()
         elevations = self.viewpoints[self.views_of[self.codes[first]], 1]
         level = first == second or bool(np.ptp(elevations) == 0)
-        return Baseline(self.viewpoints[[first, second]], turntable=level)
+        return Baseline(self.viewpoints[[first, second]], level, mirrored)
 
     def _is_mirrored(self) -> bool:
         """Tell whether the pictures match better with the azimuths reversed."""
-        mismatch = np.zeros(2)
+        mismatch = {False: 0.0, True: 0.0}
         witnesses = np.random.default_rng(0).permutation(len(self.codes))[:N_WITNESSES]
         for first in witnesses.tolist():
             second = int(self.neighbours(first)[0])
-            baseline, views = (
-                self._baseline(first, second),
-                (self.pyramid(first), self.pyramid(second)),
-            )
-            if first != second:
-                mismatch += [
-                    best_start(views, replace(baseline, mirrored=way))[0]
-                    for way in (False, True)
-                ]
-        return bool(mismatch[1] < mismatch[0])
+            if first == second:
+                continue
+            views = self.pyramid(first), self.pyramid(second)
+            for way in (False, True):
+                baseline = self._baseline(first, second, mirrored=way)
+                mismatch[way] += best_start(views, baseline)[0]
+        return mismatch[True] < mismatch[False]
 
     def _for_each(
         self, function: Callable[..., NDArray], stations: NDArray, grey: bool
     ) -> NDArray:
-        def compute(first: int, second: int) -> NDArray:
-            view = (
-                self.pyramid(first)
-                if first == second
-                else self.pair(first, second)._halfway()
-            )
+        def compute(a: int, b: int) -> NDArray:
+            view = self.pyramid(a) if a == b else self.pair(a, b)._halfway()
             return function(view, grey=grey)
 
-        return np.array(
-            [
-                self._details.get(
-                    (function.__name__, a, b, grey), partial(compute, a, b)
-                )
-                for a, b in stations.tolist()
-            ]
-        )
+        def fetch(station: list[int]) -> NDArray:
+            key = function.__name__, *station, grey
+            return self._details.get(key, partial(compute, *station))
+
+        return np.array([fetch(station) for station in stations.tolist()])
 
     def _index(self, grey: bool) -> Index:
         stations = np.concatenate(
@@ -192,24 +178,21 @@ class Catalogue:
             return views[:0]
         if self.directions is None:
             rows = self.descriptions(np.column_stack([views, views]), grey=self.is_grey)
-            return views[
-                gabriel_neighbours(
-                    rows - rows[views == view], MAX_NEIGHBOURS, 1e-6, np.inf
-                )
-            ]
+            offsets = rows - rows[views == view]
+            return views[gabriel_neighbours(offsets, 1e-6, np.inf)]
         offsets = self.directions[views] - self.directions[view]
         least, most = 2 * np.sin(np.radians([MIN_BASELINE, MAX_BASELINE]) / 2)
-        return views[gabriel_neighbours(offsets, MAX_NEIGHBOURS, least, most)]
+        return views[gabriel_neighbours(offsets, least, most)]
 
 
-def gabriel_neighbours(offsets: NDArray, k: int, least: float, most: float) -> NDArray:
+def gabriel_neighbours(offsets: NDArray, least: float, most: float) -> NDArray:
     """Find the origin's neighbours among points, nearest first.
 
-    Of the `k` nearest points between the distances `least` and `most`, those are kept
+    Of the few nearest points between the distances `least` and `most`, those are kept
     that no other hides: none lies in the ball that has the way to them as a diameter.
     """
     squares = squared_norms(offsets)
     near = np.flatnonzero((squares > least**2) & (squares <= most**2))
-    near = near[squares[near].argsort(kind="stable")[:k]]
+    near = near[squares[near].argsort(kind="stable")[:MAX_NEIGHBOURS]]
     products = offsets[near] @ offsets[near].T
     return near[~(products > (1 + 1e-4) * squares[near, None]).any(axis=0)]

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,17 @@ from skviews._core.viewpoints import camera_axes, to_directions, to_viewpoints
 
 #: The angle taken to lie between two views of unknown viewpoint, in degrees.
 ASSUMED_ANGLE = 40.0
+#: Views closer or further apart than this, in degrees, form no pair.
+MIN_BASELINE, MAX_BASELINE = 0.5, 100.0
 #: The elevations from which a turntable may have been seen, each with its handicap.
 #: Rims, shadows and highlights that stand still speak falsely for a level camera.
-TURNTABLE_ELEVATIONS = {0: 0.06, 11: 0.03, 22: 0.0, 35: 0.02, 55: 0.02}
+TURNTABLE_ELEVATIONS: dict[float, float] = {
+    0: 0.06,
+    11: 0.03,
+    22: 0.0,
+    35: 0.02,
+    55: 0.02,
+}
 #: The handicap of turning against the way that the other pairs speak for.
 CONTRARY_HANDICAP = 0.06
 #: Without viewpoints: the other ways that the lines may run, and their handicap.
@@ -68,23 +77,17 @@ class Baseline:
         """List the camera's motions that the pictures must decide between."""
         if self.on_sphere:
             return [Guess(self.guess_angles(), 0.5, 0.0)]
-        guesses = [
-            Guess(
-                self._tilted(way * elevation) + (way < 0) * math.pi,
-                1.0,
-                handicap + self._contrary(way),
-            )
-            for elevation, handicap in TURNTABLE_ELEVATIONS.items()
-            for way in (1, -1)
-        ]
+        elevations = TURNTABLE_ELEVATIONS
+        if self.viewpoints is not None and self.viewpoints[0, 1] != 0:
+            elevations = elevations | {self.viewpoints[0, 1]: 0.0}
+        guesses = []
+        for way, (elevation, handicap) in product((1, -1), elevations.items()):
+            angles = self._tilted(way * elevation) + (way < 0) * math.pi
+            guesses.append(Guess(angles, 1.0, handicap + self._contrary(way)))
         if self.viewpoints is None:
-            guesses += [
-                Guess(
-                    self._tilted(elevation) + math.radians(direction), 0, OTHER_HANDICAP
-                )
-                for direction in OTHER_DIRECTIONS
-                for elevation in (0, 22, -22)
-            ]
+            for direction, elevation in product(OTHER_DIRECTIONS, (0, 22, -22)):
+                angles = self._tilted(elevation) + math.radians(direction)
+                guesses.append(Guess(angles, 0.0, OTHER_HANDICAP))
         return guesses
 
     def _contrary(self, way: int) -> float:
@@ -99,7 +102,8 @@ class Baseline:
 
     def _tilted(self, elevation: float) -> NDArray:
         """Give the lines' angles for a turntable seen from this elevation."""
-        slope = math.tan(self.half_angle) * math.sin(math.radians(elevation))
+        sweep = ASSUMED_ANGLE if self.viewpoints is None else abs(self._sweep)
+        slope = math.tan(math.radians(sweep) / 2) * math.sin(math.radians(elevation))
         return math.atan(slope) * np.array([-1, 1])
 
     def viewpoint(self, turn: float, tilt: float) -> NDArray:

@@ -78,7 +78,7 @@ class Problem:
 
     def start(self) -> NDArray:
         """Give the coefficients that a search starts from."""
-        if self.model.x0 is not None:
+        if self.model.x0 is not None and not self.is_tiny:
             return self.placement.apply(self.model.x0)
         placement = self.target.starting_placement(self.pair, self._fraction)
         return placement.apply(self.pair._between(self._fraction))

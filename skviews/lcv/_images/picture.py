@@ -52,20 +52,13 @@ class Picture:
 
     def _find_mask(self) -> NDArray:
         found = cut_out(self.pixels, self.background)
-        if not found.coverage.size:
-            return np.zeros(self.grid.shape)
-        first = complex(found.left, found.top) + (found.factor - 1) * (0.5 + 0.5j)
-        window = Grid(self.grid.origin + first, found.factor, found.coverage.shape)
-        if found.factor > 1:
-            return (
-                Raster(np.ascontiguousarray(found.coverage[None]), window)
-                .on(self.grid)
-                .planes[0]
-            )
-        mask = np.zeros(self.grid.shape, np.float32)
-        mask[found.top :, found.left :][: window.shape[0], : window.shape[1]] = (
-            found.coverage
-        )
+        coverage, factor = np.ascontiguousarray(found.coverage), found.factor
+        if factor > 1 and coverage.size:
+            first = complex(found.left, found.top) + (factor - 1) * (0.5 + 0.5j)
+            window = Grid(self.grid.origin + first, factor, coverage.shape)
+            return Raster(coverage[None], window).on(self.grid).planes[0]
+        mask, (height, width) = np.zeros(self.grid.shape, np.float32), coverage.shape
+        mask[found.top :, found.left :][:height, :width] = coverage
         return mask
 
 
