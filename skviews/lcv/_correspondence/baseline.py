@@ -83,7 +83,7 @@ class Baseline:
         guesses = []
         for way, (elevation, handicap) in product((1, -1), elevations.items()):
             angles = self._tilted(way * elevation) + (way < 0) * math.pi
-            guesses.append(Guess(angles, 1.0, handicap + self._contrary(way)))
+            guesses.append(Guess(angles, 0.7, handicap + self._contrary(way)))
         if self.viewpoints is None:
             for direction, elevation in product(OTHER_DIRECTIONS, (0, 22, -22)):
                 angles = self._tilted(elevation) + math.radians(direction)

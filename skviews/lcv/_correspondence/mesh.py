@@ -9,7 +9,7 @@ from skviews.lcv._correspondence.baseline import Baseline
 from skviews.lcv._correspondence.epipolar import Rectification
 from skviews.lcv._correspondence.flow import Flow
 from skviews.lcv._correspondence.landmarks import shared
-from skviews.lcv._correspondence.stereo import FINE_CELLS, find_flow
+from skviews.lcv._correspondence.stereo import find_flow
 from skviews.lcv._correspondence.triangulation import (
     inner_lattice,
     trace_outline,
@@ -17,6 +17,9 @@ from skviews.lcv._correspondence.triangulation import (
 )
 from skviews.lcv._images.grid import to_points
 from skviews.lcv._images.pyramid import Views
+
+#: Cells along the object's longer side where only its outline is sought.
+OUTLINE_CELLS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +68,7 @@ def _extend_landmarks(
         landmarks, baseline.guess_angles(), known=baseline.on_sphere
     )
     points, known = rectification.to_halfway(landmarks)
-    grid = rectification.grid(views, FINE_CELLS)
+    grid = rectification.grid(views, OUTLINE_CELLS)
     flow = Flow.of(
         views, rectification, grid, _interpolate(points, known, grid.points())
     )
@@ -79,7 +82,7 @@ def _extend_landmarks(
 def _pair_with_itself(views: Views) -> Correspondence:
     """Outline a lone view, which makes an affine template."""
     rectification = Rectification(np.ones(2, complex), np.full(2, views[0].centre))
-    grid = rectification.grid(views, FINE_CELLS)
+    grid = rectification.grid(views, OUTLINE_CELLS)
     outline = trace_outline(Flow.of(views, rectification, grid, 0.0).silhouette(), grid)
     halfway, triangles = triangulate(np.empty(0, complex), outline)
     return Correspondence(rectification, rectification.to_views(halfway), triangles)

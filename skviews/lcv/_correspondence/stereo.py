@@ -16,8 +16,11 @@ from skviews.lcv._correspondence.scanlines import add_path_costs, matching_costs
 from skviews.lcv._images.grid import Grid, blur
 from skviews.lcv._images.pyramid import Views
 
-#: Cells along the object's longer side in the two stages, and the second one's reach.
-COARSE_CELLS, FINE_CELLS, FINE_REACH = 32, 64, 6
+#: Cells along the object's longer side in the first stage, which reaches any depth.
+COARSE_CELLS = 32
+#: The cells and the reach, in half cells, of the later stages. Only views further apart
+#: than `WIDE_BASELINE` degrees need the last.
+STAGES, WIDE_BASELINE = ((64, 6), (96, 10)), 32.0
 #: The weights of a cell's colour and of its slopes along and across the epipolar lines.
 COLOUR, ALONG, ACROSS = 0.5, 3.6, 1.8
 #: Slopes saturate here, so that faint texture counts beside a strong edge.
@@ -28,7 +31,7 @@ ALONG_ROWS = np.array([0.13, 0.45, np.inf], np.float32)
 ACROSS_ROWS = np.array([0.056, 0.185, 1.8], np.float32)
 #: The weight of the rows above and below, and the blur of the result, in cells.
 SUPPORT, SMOOTHING = 0.4, 1.2
-#: The window of the last adjustment, in cells, and its stiffness along and across rows.
+#: The window of an adjustment, in cells, and its stiffness along and across rows.
 WINDOW, STIFFNESS = 2.5, (0.001, 0.003)
 
 
@@ -36,8 +39,11 @@ def find_flow(views: Views, baseline: Baseline) -> Flow:
     """Choose the epipolar lines that match best, match along them, and adjust."""
     _, flow, costs = best_start(views, baseline)
     flow = _follow_cheapest_paths(flow, flow.grid, costs)
-    grid = flow.rectification.grid(views, FINE_CELLS)
-    return _adjust(_follow_cheapest_paths(flow, grid, _costs(flow, grid, FINE_REACH)))
+    is_wide = 2 * math.degrees(baseline.half_angle) > WIDE_BASELINE
+    for cells, reach in STAGES[: 2 if is_wide else 1]:
+        grid = flow.rectification.grid(views, cells)
+        flow = _adjust(_follow_cheapest_paths(flow, grid, _costs(flow, grid, reach)))
+    return flow
 
 
 def best_start(views: Views, baseline: Baseline) -> tuple[float, Flow, NDArray]:
