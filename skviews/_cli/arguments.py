@@ -7,7 +7,8 @@ from typing import NoReturn
 from skviews import __version__
 from skviews._cli.messages import complain
 
-METHODS = ("vote", "svm")
+METHODS = ("vote", "svm", "lcv", "recognizer")
+RENDERING = {"up": "y", "hemisphere": "upper", "size": 256, "renderer": "auto"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -26,6 +27,10 @@ def make_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     _add_evaluate(
         commands.add_parser("evaluate", help="compare the methods on a catalogue")
+    )
+    _add_fit(commands.add_parser("fit", help="learn a catalogue, and save the model"))
+    _add_recognize(
+        commands.add_parser("recognize", help="name the object in each picture")
     )
     return parser
 
@@ -49,34 +54,80 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
         help="random views of each mesh to test on (default: 100)",
     )
     parser.add_argument("--seed", type=int, default=0, help="draws the test views")
-    _add_catalogue_options(parser, "89 of a mesh, 8 photos")
+    _add_catalogue_options(parser, "each object (default: 89 of a mesh, 8 photos)")
+
+
+def _add_fit(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Learn the objects in a catalogue, and save the model."
+    parser.add_argument("catalogue", type=Path, help="a folder of meshes or photos")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="MODEL", help="the file"
+    )
+    _add_learning_options(parser)
+
+
+def _add_recognize(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Print, as CSV, the object in each picture and its viewpoint."
+    parser.add_argument(
+        "catalogue",
+        type=Path,
+        metavar="MODEL_OR_CATALOGUE",
+        help="a file from `skviews fit`, or a folder of meshes or photos",
+    )
+    parser.add_argument(
+        "pictures", type=Path, nargs="+", metavar="PICTURE", help="a file or a folder"
+    )
+    parser.add_argument(
+        "--plot",
+        type=Path,
+        nargs="?",
+        const=Path("matches.png"),
+        metavar="FILE",
+        help="draw each picture beside its best view in a new file (matches.png)",
+    )
+    _add_learning_options(parser)
+
+
+def _add_learning_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--max-roll",
+        type=float,
+        metavar="DEGREES",
+        help="how far objects may be turned in a picture, up to 180 (default: 15)",
+    )
+    _add_catalogue_options(parser, "each mesh (default: 89 for each hemisphere)")
 
 
 def _add_catalogue_options(parser: argparse.ArgumentParser, views: str) -> None:
     parser.add_argument(
-        "--views",
-        type=_count,
-        metavar="N",
-        help=f"training views of each object (default: {views})",
+        "--views", type=_count, metavar="N", help=f"training views of {views}"
     )
     parser.add_argument(
         "--jobs", type=int, default=-1, metavar="N", help="cores to use (default: all)"
     )
     meshes = parser.add_argument_group("rendering of meshes")
     meshes.add_argument(
-        "--up", default="y", metavar="AXIS", help="the meshes' upward axis (default: y)"
+        "--up",
+        default=RENDERING["up"],
+        metavar="AXIS",
+        help="the meshes' upward axis (default: y)",
     )
     meshes.add_argument(
         "--hemisphere",
         choices=("upper", "full"),
-        default="upper",
+        default=RENDERING["hemisphere"],
         help="see the meshes from above only, or from all round (default: upper)",
     )
     meshes.add_argument(
-        "--size", type=_count, default=256, help="in pixels (default: 256)"
+        "--size",
+        type=_count,
+        default=RENDERING["size"],
+        help="in pixels (default: 256)",
     )
     meshes.add_argument(
-        "--renderer", choices=("auto", "pyrender", "software"), default="auto"
+        "--renderer",
+        choices=("auto", "pyrender", "software"),
+        default=RENDERING["renderer"],
     )
 
 

@@ -21,3 +21,11 @@ def encode_labels(y: NDArray, *, min_classes: int = 2) -> tuple[NDArray, NDArray
 def members(codes: NDArray) -> list[NDArray]:
     """List the indices of each class's entries, for codes 0, 1, 2 and so on."""
     return np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+
+
+def with_unknown(classes: NDArray, unknown_label: object) -> NDArray:
+    """Append the label of unknown objects, without turning numbers into text."""
+    unknown = np.array([unknown_label])
+    if (unknown.dtype.kind in "iuf") != (classes.dtype.kind in "iuf"):
+        unknown = unknown.astype(object)
+    return np.concatenate([classes, unknown])

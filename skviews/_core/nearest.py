@@ -1,14 +1,17 @@
 """The nearest stored views to a query, by Euclidean distance between descriptions."""
 
-from functools import partial
-
 import numpy as np
 from numpy.typing import NDArray
 
+from skviews._core.labels import members
 from skviews._core.parallel import map_chunks
 
 #: The most entries that a block of a queries-by-views matrix holds at once.
 BLOCK_ENTRIES = 2**22
+#: The views in an average cell of a `CellIndex`, and how many a search reads.
+CELL_SIZE, MAX_SCANNED = 200, 5000
+
+Barred = tuple[NDArray, NDArray] | None
 
 
 def block_rows(n_columns: int) -> int:
@@ -36,16 +39,78 @@ class ViewIndex:
         distances += squared_norms(queries)[:, None]
         return np.maximum(distances, 0, out=distances)
 
-    def nearest(self, queries: NDArray, k: int) -> NDArray:
-        """Give each query's `k` nearest views, or all if fewer, the nearest first."""
-        return map_chunks(
-            partial(self._nearest_in_block, k=min(k, len(self.rows))),
-            queries,
-            chunk_size=block_rows(len(self.rows)),
-        )
+    def nearest(self, queries: NDArray, k: int, barred: Barred = None) -> NDArray:
+        """Give each query's `k` nearest views, or all if fewer, the nearest first.
 
-    def _nearest_in_block(self, queries: NDArray, k: int) -> NDArray:
-        distances = self.squared_distances(queries)
-        views = np.argpartition(distances, k - 1, axis=1)[:, :k]
-        order = np.lexsort((views, np.take_along_axis(distances, views, axis=1)))
-        return np.take_along_axis(views, order, axis=1)
+        `barred` holds a key for each view and one for each query; a view with the
+        query's key comes after all others.
+        """
+        k = min(k, len(self.rows))
+
+        def search(block: NDArray) -> NDArray:
+            distances = self.squared_distances(queries[block])
+            if barred is not None:
+                distances[barred[1][block, None] == barred[0]] = np.inf
+            return _smallest(distances, k)
+
+        size = block_rows(len(self.rows))
+        return map_chunks(search, np.arange(len(queries)), chunk_size=size)
+
+
+class CellIndex(ViewIndex):
+    """An index that searches only the cells, found by k-means, around each query.
+
+    It reads about `MAX_SCANNED` views a query however many it holds, and so may miss
+    a neighbour that lies in a farther cell.
+    """
+
+    def __init__(self, rows: NDArray) -> None:
+        super().__init__(rows)
+        random = np.random.default_rng(0)
+        n_cells = len(rows) // CELL_SIZE
+        sample = rows[random.choice(len(rows), 32 * n_cells, replace=False)]
+        centres = sample[:n_cells]
+        for _ in range(5):
+            cells = ViewIndex(centres).nearest(sample, 1)[:, 0]
+            centres = np.array(
+                [sample[m].mean(axis=0) for m in members(cells) if len(m)]
+            )
+        self.centres = ViewIndex(centres)
+        cells = self.centres.nearest(rows, 1)[:, 0]
+        self.order = np.argsort(cells, kind="stable")
+        self.bounds = np.searchsorted(cells[self.order], np.arange(len(centres) + 1))
+        self.packed = ViewIndex(rows[self.order])
+
+    def nearest(self, queries: NDArray, k: int, barred: Barred = None) -> NDArray:
+        """Do `ViewIndex.nearest` among the views in the nearest cells."""
+        if k > MAX_SCANNED:
+            return super().nearest(queries, k, barred)
+        found = np.empty((len(queries), k), np.intp)
+        ranked = self.centres.nearest(queries, len(self.centres.rows))
+        sizes = np.diff(self.bounds)
+        for i, (query, cells) in enumerate(zip(queries, ranked, strict=True)):
+            cells = cells[: np.searchsorted(sizes[cells].cumsum(), MAX_SCANNED) + 1]
+            spans = [slice(*self.bounds[cell : cell + 2]) for cell in cells]
+            views = np.concatenate([self.order[span] for span in spans])
+            products = np.concatenate(
+                [self.packed.rows[span] @ query for span in spans]
+            )
+            distances = self.norms[views] - 2 * products
+            if barred is not None:
+                distances[barred[0][views] == barred[1][i]] = np.inf
+            found[i] = views[_smallest(distances[None], k)[0]]
+        return found
+
+
+def make_index(rows: NDArray) -> ViewIndex:
+    """Give an exhaustive index, or one of cells where that is much quicker."""
+    return CellIndex(rows) if len(rows) > 4 * MAX_SCANNED else ViewIndex(rows)
+
+
+def _smallest(distances: NDArray, k: int) -> NDArray:
+    """Give the columns of each row's `k` least entries, the least first."""
+    if k == 1:
+        return distances.argmin(axis=1)[:, None]
+    columns = np.argpartition(distances, k - 1, axis=1)[:, :k]
+    order = np.lexsort((columns, np.take_along_axis(distances, columns, axis=1)))
+    return np.take_along_axis(columns, order, axis=1)

@@ -13,7 +13,7 @@ from sklearn.utils import gen_batches
 
 from skviews._core.parallel import map_items
 from skviews._core.picture_files import read_image_and_size
-from skviews._core.pictures import check_pictures, check_pixels
+from skviews._core.pictures import check_pictures, check_pixels, is_tiny
 
 CHUNK_SIZE = 32
 
@@ -97,18 +97,32 @@ def map_pictures(
 
     Each worker reads its own chunk, one picture at a time.
     """
+    if isinstance(pictures, np.ndarray):
+        pictures = PictureList(list(pictures))
+    work = partial(_map_chunk, function)
+    parts = map_parts(work, pictures, masks, n_jobs=n_jobs, progress=progress)
+    return chain.from_iterable(parts)
+
+
+def map_parts(
+    function: Callable[[Any, list], Result],
+    pictures: Pictures,
+    masks: Any = None,
+    *,
+    n_jobs: int | None = None,
+    progress: str | None = None,
+) -> Iterator[Result]:
+    """Yield ``function(pictures, masks)`` for successive chunks of both."""
     check_one_each(masks, pictures, "masks")
     masks = [None] * len(pictures) if masks is None else list(masks)
-    items = pictures.items if isinstance(pictures, PictureList) else list(pictures)
-    chunks = [
-        (PictureList(items[part], part.start), masks[part])
-        for part in gen_batches(len(items), CHUNK_SIZE)
-    ]
-    work = partial(_map_chunk, function)
-    if len(chunks) == 1:
-        return iter(work(chunks[0]))
-    results = map_items(work, chunks, n_jobs=n_jobs, progress=progress)
-    return chain.from_iterable(results)
+    if len(pictures) <= CHUNK_SIZE:
+        return iter([function(pictures, masks)])
+    if isinstance(pictures, np.ndarray) and not is_tiny(pictures):
+        pictures = PictureList(list(pictures))  # It numbers them for messages.
+    chunks = [(pictures[p], masks[p]) for p in gen_batches(len(pictures), CHUNK_SIZE)]
+    return map_items(
+        partial(_unpack, function), chunks, n_jobs=n_jobs, progress=progress
+    )
 
 
 def check_one_each(extras: Any, pictures: Pictures, name: str) -> None:
@@ -120,8 +134,11 @@ def check_one_each(extras: Any, pictures: Pictures, name: str) -> None:
         )
 
 
-def _map_chunk(function: Callable, chunk: tuple[PictureList, list]) -> list:
-    pictures, masks = chunk
+def _unpack(function: Callable[..., Result], arguments: tuple) -> Result:
+    return function(*arguments)
+
+
+def _map_chunk(function: Callable, pictures: PictureList, masks: list) -> list:
     return [function(pictures.read(index), mask) for index, mask in enumerate(masks)]
 
 

@@ -17,14 +17,18 @@ def rolling(degrees: float) -> NDArray:
 
 def warp(planes: NDArray, matrix: NDArray) -> NDArray:
     """Move each point of square float32 planes by `matrix`; beyond them lies zero."""
-    (a, b), (c, d) = matrix / (matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0])
+    (a, b), (c, d) = matrix / (
+        matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0]
+    )
     out = np.empty_like(planes)
     _pull(planes, d, -b, -c, a, out)
     return out
 
 
 @kernel
-def _pull(planes: NDArray, a: float, b: float, c: float, d: float, out: NDArray) -> None:
+def _pull(
+    planes: NDArray, a: float, b: float, c: float, d: float, out: NDArray
+) -> None:
     channels, side, _ = planes.shape
     middle = (side - 1) / 2
     for row in range(side):

@@ -1,6 +1,7 @@
 """Training and test views from a folder of meshes or photos."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +12,6 @@ import skviews
 from skviews import datasets
 from skviews._core.labels import members
 from skviews.classifiers._stored_views import choose_stored
-from skviews.datasets._mesh_files import SUFFIXES
 
 Hemisphere = Literal["upper", "full"]
 
@@ -23,6 +23,8 @@ TRAINING_PHOTOS = 8
 
 def holds_meshes(path: Path) -> bool:
     """Tell a mesh file, or a folder of them, from a folder of photos."""
+    from skviews.datasets._mesh_files import SUFFIXES  # It is slow to import.
+
     if not path.exists():
         raise FileNotFoundError(f"{path} does not exist.")
     files = path.glob("[!.]*") if path.is_dir() else [path]
@@ -72,3 +74,31 @@ def split_photos(photos: Bunch, n_train: int = TRAINING_PHOTOS) -> tuple[Bunch, 
         return Bunch(images=images[rows], target=photos.target[rows], viewpoints=angles)
 
     return part(train), part(~train)
+
+
+def learn_catalogue(
+    model: "skviews.ViewRecognizer",
+    path: Path,
+    *,
+    up: str = "y",
+    hemisphere: Hemisphere = "upper",
+    n_views: int | None = None,
+    **options: Any,
+) -> "skviews.ViewRecognizer":
+    """Fit `model` to a folder of photos, or to renders of a folder of meshes.
+
+    Renders wait on disk, so that memory need not hold them.
+    """
+    work = {"n_jobs": model.n_jobs, "progress": bool(model.verbose)}
+    if not holds_meshes(path):
+        photos = datasets.load_images(path, **work)
+        return model.fit(photos.images, photos.target, photos.viewpoints, photos.masks)
+    meshes = datasets.load_meshes(path, up=up)
+    n_views = n_views or TRAINING_VIEWS * (2 if hemisphere == "full" else 1)
+    sphere = datasets.view_sphere(n_views, hemisphere=hemisphere)
+    with TemporaryDirectory(prefix="skviews-", ignore_cleanup_errors=True) as scratch:
+        stack = Path(scratch, "views.npy")
+        views = datasets.render_views(
+            meshes, sphere, masks=False, memmap=stack, **work, **options
+        )
+        return model.fit(views.images, views.target, views.viewpoints)

@@ -54,6 +54,13 @@ def default_methods(n_jobs: int | None = None) -> dict[str, Method]:
     return {
         "vote": vote_method("Threshold vote", 0.047, n_jobs=n_jobs),
         "svm": svm_method("SVM", 0.010, n_jobs=n_jobs),
+        "lcv": Method(
+            "Linear combination of views",
+            make_pipeline(skviews.LCVTemplateClassifier(n_jobs=n_jobs)),
+        ),
+        "recognizer": Method(
+            "ViewRecognizer", make_pipeline(skviews.ViewRecognizer(n_jobs=n_jobs))
+        ),
     }
 
 

@@ -1,2 +1,3 @@
+from ._local_ridge import LocalRidgeClassifier as LocalRidgeClassifier
 from ._svc import OneVsRestSVC as OneVsRestSVC
 from ._vote import ThresholdVoteClassifier as ThresholdVoteClassifier

@@ -1,0 +1,1 @@
+from ._recognizer import ViewRecognizer as ViewRecognizer

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.typing import NDArray
+
+from skviews._core.crop_stacks import with_channels
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,3 +22,36 @@ class StoredViews:
     viewpoints: NDArray
     #: ``(n,)``: pixels of the crop to one pixel of the training picture.
     scales: NDArray
+
+    def __post_init__(self) -> None:
+        n = len(self.labels)
+        shapes = self.masks.shape, self.viewpoints.shape, self.scales.shape
+        if self.images.shape[::3] not in ((n, 1), (n, 3)) or shapes != (
+            self.images.shape[:3],
+            (n, 2),
+            (n,),
+        ):
+            raise ValueError("The stored views' arrays do not match in shape.")
+
+    @property
+    def has_viewpoints(self) -> bool:
+        """Whether `fit` was given viewpoints."""
+        return not np.isnan(self.viewpoints[0, 0])
+
+    def extended(self, more: "StoredViews") -> "StoredViews":
+        """Give these views followed by `more`, in colour if either is."""
+        if more.has_viewpoints != self.has_viewpoints:
+            raise ValueError(
+                "Give viewpoints in every call of fit and partial_fit, or in none."
+            )
+        if (more.labels.dtype.kind in "biuf") != (self.labels.dtype.kind in "biuf"):
+            raise ValueError("y mixes numbers and text with the labels seen before.")
+        both = self, more
+        channels = max(views.images.shape[3] for views in both)
+        return StoredViews(
+            np.concatenate([with_channels(views.images, channels) for views in both]),
+            np.concatenate([views.masks for views in both]),
+            np.concatenate([views.labels for views in both]),
+            np.concatenate([views.viewpoints for views in both]),
+            np.concatenate([views.scales for views in both]),
+        )

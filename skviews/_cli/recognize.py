@@ -1,0 +1,114 @@
+"""``skviews recognize``."""
+
+import csv
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skviews import ViewRecognizer
+from skviews._cli.arguments import RENDERING
+from skviews._cli.fit import learn
+from skviews._cli.messages import complain
+from skviews._core.files import atomic_path
+from skviews._core.parallel import map_items
+from skviews._core.picture_files import is_picture_name
+from skviews._core.spreadsheets import as_plain_text
+from skviews._evaluation.catalogue import holds_meshes
+from skviews.recognizer._model_file import is_model_file
+
+#: The columns after the file's name, and the decimals of those that are numbers.
+COLUMNS = {
+    "label": None,
+    "probability": 3,
+    "runner_up": None,
+    "score": 3,
+    "known": None,
+    "azimuth": 1,
+    "elevation": 1,
+    "roll": 1,
+    "viewpoint_std": 1,
+}
+MAX_PLOTTED = 100
+
+
+def run(arguments: Namespace) -> int:
+    """Print a row for each picture. A bad one is reported, and the rest go on."""
+    files = list(_picture_files(arguments.pictures))
+    if arguments.plot:
+        _check_plot(arguments.plot, len(files))
+    model = _open_model(arguments)
+    table = csv.writer(sys.stdout, lineterminator="\n")
+    table.writerow(["file", *COLUMNS])
+    good = []
+    answers = map_items(partial(_answer, model), files, n_jobs=arguments.jobs)
+    for file, answer in zip(files, answers, strict=True):
+        if isinstance(answer, Exception):
+            complain(answer)
+            continue
+        good.append(file)
+        cells = (_cell(answer[name][0], digits) for name, digits in COLUMNS.items())
+        table.writerow([_cell(file, None), *cells])
+    if arguments.plot and good:
+        _plot(model, good, arguments.plot)
+    return int(len(good) < len(files))
+
+
+def _picture_files(paths: list[Path]) -> Iterator[Path]:
+    for path in paths:
+        if not path.is_dir():
+            yield path
+        elif inside := sorted(filter(is_picture_name, path.iterdir())):
+            yield from inside
+        else:
+            raise ValueError(f"Found no picture in {path}.")
+
+
+def _open_model(arguments: Namespace) -> ViewRecognizer:
+    path = arguments.catalogue
+    if not is_model_file(path) and (path.is_dir() or holds_meshes(path)):
+        return learn(arguments)
+    for name, default in (RENDERING | {"views": None, "max_roll": None}).items():
+        if getattr(arguments, name) != default:
+            option = name.replace("_", "-")
+            raise ValueError(
+                f"--{option} cannot change a model; give it to skviews fit."
+            )
+    return ViewRecognizer.load(path)
+
+
+def _answer(model: ViewRecognizer, file: Path) -> Any:
+    try:
+        return model.recognize([file])
+    except (ValueError, OSError) as error:
+        return error
+
+
+def _cell(value: Any, digits: int | None) -> str:
+    if digits is None:
+        return "" if value is None else as_plain_text(str(value))
+    return "" if np.isnan(value) else f"{value:z.{digits}f}"
+
+
+def _check_plot(path: Path, n_pictures: int) -> None:
+    if path.exists():
+        raise FileExistsError(f"{path} exists already; give --plot a new file.")
+    if n_pictures > MAX_PLOTTED:
+        raise ValueError(
+            f"--plot takes at most {MAX_PLOTTED} pictures; got {n_pictures}."
+        )
+
+
+def _plot(model: ViewRecognizer, files: list[Path], path: Path) -> None:
+    import matplotlib
+
+    matplotlib.use("agg")
+    from skviews.plotting import RecognitionDisplay
+
+    display = RecognitionDisplay.from_estimator(model, files)
+    with atomic_path(path, overwrite=False) as draft:
+        display.figure_.savefig(draft, format=path.suffix[1:] or "png")

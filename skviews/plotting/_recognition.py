@@ -1,0 +1,102 @@
+"""Pictures beside the stored views that they resemble most."""
+
+import math
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any, Self
+
+import matplotlib.pyplot as plt
+import numpy as np
+from numpy.typing import NDArray
+
+from skviews._core.crop_stacks import open_fitted
+from skviews._core.pictures import to_uint8
+
+PAIRS_IN_A_ROW = 4
+
+
+class RecognitionDisplay:
+    """Each picture, and beside it the most similar stored view of the object named.
+
+    Parameters
+    ----------
+    pictures, views : sequence of ndarray of shape (h, w, c)
+        The pictures, and the view for each.
+    names, captions : sequence of str
+        The titles of the pictures and of the views.
+
+    Attributes
+    ----------
+    figure_ : matplotlib.figure.Figure
+        The figure.
+    axes_ : ndarray of shape (n, 2)
+        The axes of each picture and its view.
+
+    Examples
+    --------
+    >>> from skviews import ViewRecognizer
+    >>> from skviews.datasets import make_chairs
+    >>> from skviews.plotting import RecognitionDisplay
+    >>> chairs = make_chairs(2, 8, size=64, renderer="software")
+    >>> model = ViewRecognizer().fit(chairs.images, chairs.target)
+    >>> RecognitionDisplay.from_estimator(model, chairs.images[:3]).axes_.shape
+    (3, 2)
+    """
+
+    def __init__(
+        self,
+        pictures: Sequence[NDArray],
+        views: Sequence[NDArray],
+        *,
+        names: Sequence[str],
+        captions: Sequence[str],
+    ) -> None:
+        self.pictures = pictures
+        self.views = views
+        self.names = names
+        self.captions = captions
+
+    @classmethod
+    def from_estimator(cls, estimator: Any, X: Any) -> Self:
+        """Ask a fitted :class:`~skviews.ViewRecognizer` about pictures or paths."""
+        answers = estimator.recognize(X)
+        rows = zip(*answers.values(), strict=True)
+        return cls(
+            list(open_fitted(estimator, X)),
+            estimator.views_.images[answers.view],
+            names=[
+                PurePath(x).name if isinstance(x, str | PurePath) else "" for x in X
+            ],
+            captions=[_caption(dict(zip(answers, row, strict=True))) for row in rows],
+        ).plot()
+
+    def plot(self) -> Self:
+        """Draw on a new figure."""
+        n = len(self.pictures)
+        across = min(n, PAIRS_IN_A_ROW)
+        down = math.ceil(n / across)
+        self.figure_, grid = plt.subplots(
+            down, 2 * across, figsize=(3.6 * across, 2.2 * down), layout="constrained"
+        )
+        for ax in grid.flat:
+            ax.set_axis_off()
+        self.axes_ = grid.reshape(-1, 2)[:n]
+        for axes, images, titles in zip(
+            self.axes_.T,
+            (self.pictures, self.views),
+            (self.names, self.captions),
+            strict=True,
+        ):
+            for ax, image, title in zip(axes, images, titles, strict=True):
+                ax.imshow(to_uint8(image), cmap="gray", vmin=0, vmax=255)
+                ax.set_title(title, fontsize="small", parse_math=False)
+        return self
+
+
+def _caption(answer: dict[str, Any]) -> str:
+    lines = [f"{answer['label']} ({answer['probability']:.0%})"]
+    if not answer["known"]:
+        lines = [f"unknown; nearest: {answer['label']}"]
+    if not np.isnan(answer["azimuth"]):
+        lines.append("az {azimuth:.0f}°, el {elevation:z.0f}°".format(**answer))
+    return "\n".join(lines)

@@ -1,0 +1,138 @@
+"""A recogniser as one file: a zip of NumPy arrays and a JSON header, with no pickle.
+
+The header, the arguments and the ``views/`` arrays keep their meaning in every release.
+The ``learnt/`` arrays hold only for one `METHOD`; any other is learnt from the views.
+"""
+
+import json
+import zipfile
+import zlib
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+
+from skviews import __version__
+from skviews._core.files import StrPath, atomic_path
+from skviews.classifiers import LocalRidgeClassifier
+from skviews.features import ViewDescriptor
+from skviews.recognizer._experts import Exemplars
+from skviews.recognizer._views import StoredViews
+
+#: The layout of the file. A release reads this one and all earlier ones.
+FORMAT = 1
+#: Raise it with any change to the descriptor or to the meaning of a learnt array.
+METHOD = 1
+HEADER = "skviews"
+PARTS = {part.__name__: part for part in (ViewDescriptor, LocalRidgeClassifier)}
+#: What `fit` records of its input, when that is a stack.
+INPUT = ("n_features_in_", "picture_shape_")
+
+
+def write(model: Any, path: StrPath) -> None:
+    """Save a fitted recogniser."""
+    views, features = model.views_, model.features_
+    exemplars = model._jury.exemplars()
+    header = {
+        "format": FORMAT,
+        "release": __version__,
+        "arguments": model.get_params(deep=False),
+        "labels": model.classes_,
+        "label_dtype": views.labels.dtype.str,
+        "input": {name: getattr(model, name) for name in INPUT if hasattr(model, name)},
+        "method": METHOD,
+        "features": features,
+        "threshold": model._chosen_threshold,
+        "confusable": model.confusable_,
+    }
+    text = json.dumps(header, default=_to_json)
+    arrays = _prefixed("views", vars(views) | {"labels": model._jury.codes})
+    if features.components_ is not None:
+        projection = {"mean": features.mean_, "components": features.components_}
+        arrays |= _prefixed("learnt", vars(exemplars) | projection)
+    check_replaceable(path)
+    with atomic_path(path, overwrite=True) as draft, draft.open("wb") as file:
+        np.savez(file, **{HEADER: np.array(text)}, **arrays)
+
+
+def read(recognizer: type, path: StrPath) -> Any:
+    """Load a recogniser of the given class."""
+    source = Path(path).expanduser()
+    source.stat()
+    if not is_model_file(source):
+        raise ValueError(f"{path} is not a skviews model, or it is cut short.")
+    try:
+        with np.load(source, allow_pickle=False) as file:
+            header = json.loads(file[HEADER].item(), object_hook=_from_json)
+            if header["format"] <= FORMAT:
+                return _restore(recognizer(**header["arguments"]), header, file)
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        LookupError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise ValueError(f"The model {path} is damaged: {error}") from error
+    raise ValueError(f"{path} needs skviews {header['release']} or later.")
+
+
+def check_replaceable(path: StrPath) -> None:
+    """Refuse a place that holds anything but a model."""
+    target = Path(path).expanduser()
+    if target.exists() and not is_model_file(target):
+        raise FileExistsError(f"{path} exists and is not a model; it is not replaced.")
+
+
+def is_model_file(path: Path) -> bool:
+    """Tell whether `path` is a file that `write` made."""
+    try:
+        with zipfile.ZipFile(path) as file:
+            return f"{HEADER}.npy" in file.namelist()
+    except (zipfile.BadZipFile, OSError):
+        return False
+
+
+def _restore(model: Any, header: dict, file: Any) -> Any:
+    model._validate_params()
+    arrays = {field.name: file[f"views/{field.name}"] for field in fields(StoredViews)}
+    classes = np.array(header["labels"], dtype=header["label_dtype"])
+    views = StoredViews(**arrays | {"labels": classes[arrays["labels"]]})
+    for name in set(INPUT) & set(header["input"]):
+        value = header["input"][name]
+        setattr(model, name, tuple(value) if isinstance(value, list) else value)
+    if header["method"] != METHOD or "learnt/rows" not in file:
+        return model._learn(views)
+    features = header["features"]
+    features.n_channels_ = views.images.shape[3] if features.color else 1
+    features.mean_ = file["learnt/mean"]
+    features.components_ = file["learnt/components"]
+    exemplars = Exemplars(*(file[f"learnt/{f.name}"] for f in fields(Exemplars)))
+    model._assemble(views, features, exemplars)
+    model._chosen_threshold = float(header["threshold"])
+    model.confusable_ = [tuple(pair) for pair in header["confusable"]]
+    return model
+
+
+def _prefixed(folder: str, arrays: dict[str, NDArray]) -> dict[str, Any]:
+    return {f"{folder}/{name}": array for name, array in arrays.items()}
+
+
+def _to_json(value: Any) -> Any:
+    if type(value) in PARTS.values():
+        return {"part": type(value).__name__, "arguments": value.get_params()}
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, np.random.RandomState):
+        return None
+    advice = " Pickle this model instead." if isinstance(value, BaseEstimator) else ""
+    raise ValueError(
+        f"A model file holds no code, so it cannot hold {type(value).__name__}.{advice}"
+    )
+
+
+def _from_json(entry: dict) -> Any:
+    return PARTS[entry["part"]](**entry["arguments"]) if "part" in entry else entry
