@@ -89,7 +89,7 @@ def learn_catalogue(
 
     Renders wait on disk, so that memory need not hold them.
     """
-    work = {"n_jobs": model.n_jobs, "progress": bool(model.verbose)}
+    work: dict[str, Any] = {"n_jobs": model.n_jobs, "progress": bool(model.verbose)}
     if not holds_meshes(path):
         photos = datasets.load_images(path, **work)
         return model.fit(photos.images, photos.target, photos.viewpoints, photos.masks)

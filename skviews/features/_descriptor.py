@@ -233,10 +233,10 @@ class ViewDescriptor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     ) -> NDArray:
         """Measure how far virtual views of one kind move from their real ones."""
         views = np.arange(min(3 * len(images), MAX_VIRTUAL)) % len(images)
-        *crops, _ = virtual.virtual_views(
+        images, masks, _ = virtual.virtual_views(
             images[views], masks[views], kind[1], ROLL, [seed, kind[0]]
         )
-        return self._histograms(*crops)[:, 0] - rows[views]
+        return self._histograms(images, masks)[:, 0] - rows[views]
 
     @property
     def _n_features_out(self) -> int:

@@ -179,7 +179,7 @@ def palette(m: NDArray, colour: bool) -> NDArray:
         for level in range(SATURATIONS):
             bins = (LIGHTS + level * HUES, HUES if level else 1)  # Grey has no hue.
             _vote(counts, whole, bins, hue, _tent(length, float(level), 1.0, cover), 1)
-    area = F(1e-3)
+    area = 1e-3
     for k in range(LIGHTS):
         area += counts[k]
     return _mix(1 / area, counts, 0.0, counts)

@@ -76,7 +76,7 @@ class RecognitionDisplay:
         across = min(n, PAIRS_IN_A_ROW)
         down = math.ceil(n / across)
         self.figure_, grid = plt.subplots(
-            down, 2 * across, figsize=(3.6 * across, 2.2 * down), layout="constrained"
+            down, 2 * across, figsize=(3.6 * across, 2.4 * down), layout="constrained"
         )
         for ax in grid.flat:
             ax.set_axis_off()

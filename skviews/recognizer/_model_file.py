@@ -48,14 +48,14 @@ def write(model: Any, path: StrPath) -> None:
         "threshold": model._chosen_threshold,
         "confusable": model.confusable_,
     }
-    text = json.dumps(header, default=_to_json)
     arrays = _prefixed("views", vars(views) | {"labels": model._jury.codes})
+    arrays[HEADER] = np.array(json.dumps(header, default=_to_json))
     if features.components_ is not None:
         projection = {"mean": features.mean_, "components": features.components_}
         arrays |= _prefixed("learnt", vars(exemplars) | projection)
     check_replaceable(path)
     with atomic_path(path, overwrite=True) as draft, draft.open("wb") as file:
-        np.savez(file, **{HEADER: np.array(text)}, **arrays)
+        np.savez(file, **arrays)
 
 
 def read(recognizer: type, path: StrPath) -> Any:

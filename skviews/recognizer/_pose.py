@@ -8,6 +8,16 @@ from numpy.typing import NDArray
 from skviews.lcv import LCVTemplateClassifier
 from skviews.recognizer._jury import Likeness
 
+#: A look-alike lies this many degrees from the nearest view, and its description is at
+#: most this many times as far, squared.
+APART, ALIKE = 25.0, 2.0
+#: Matches whose log costs differ by less than this cannot be told apart.
+AMBIGUOUS = 0.25
+#: Differences below these are rounding and noise.
+LEAST_DISTANCE, LEAST_RESIDUAL = 0.005, 0.0005
+#: Twice this covers the sphere.
+MAX_STD = 90.0
+
 
 class Pose(NamedTuple):
     """Angles in degrees, and the index of the stored view that they started from."""
@@ -26,12 +36,40 @@ def find_pose(
     mask: NDArray,
     likeness: Likeness,
 ) -> Pose:
-    """Refine the likeliest stored view by a linear combination of views."""
-    best = likeness.squared_distances.argmin()
-    view, roll = int(likeness.views[best]), float(likeness.rolls[best])
-    if np.isnan(viewpoints[view, 0]):
-        return Pose(np.nan, np.nan, np.nan, np.nan, view)
-    if lcv is None:
-        return Pose(*viewpoints[view], 0.0, 90.0, view)
-    match = lcv.match(image, near=view, roll=roll, mask=mask)
-    return Pose(*match.viewpoint, match.roll, match.viewpoint_std, view)
+    """Refine the likeliest stored view, and its look-alikes from elsewhere, by LCV."""
+    angles = viewpoints[likeness.views]
+    distances = likeness.squared_distances + LEAST_DISTANCE
+    if lcv is None or np.isnan(angles[0, 0]):
+        nearest = distances.argmin()
+        azimuth, elevation = angles[nearest]
+        return Pose(azimuth % 360, elevation, np.nan, np.nan, likeness.views[nearest])
+    starts = _starts(angles, distances)
+    matches = [
+        lcv.match(image, near=likeness.views[i], roll=likeness.rolls[i], mask=mask)
+        for i in starts
+    ]
+    residuals = np.array([match.residual for match in matches]) + LEAST_RESIDUAL
+    costs = np.log(residuals * np.sqrt(distances[starts]))
+    best = matches[costs.argmin()]
+    # The posterior is too sharp where the picture says little, and sees no look-alike.
+    std = best.viewpoint_std * (1 + 0.6 * best.viewpoint_std)
+    rivals = [
+        m.viewpoint
+        for m, c in zip(matches, costs, strict=True)
+        if c < costs.min() + AMBIGUOUS
+    ]
+    std += angle_between(best.viewpoint, rivals).max() / 2
+    azimuth, elevation = best.viewpoint
+    view = likeness.views[starts[costs.argmin()]]
+    return Pose(azimuth, elevation, best.roll, min(std, MAX_STD), view)
+
+
+def _starts(angles: NDArray, distances: NDArray) -> list[int]:
+    """Pick the nearest view, then the best and the farthest of its look-alikes."""
+    nearest = distances.argmin()
+    apart = angle_between(angles[nearest], angles)
+    alike = np.flatnonzero((apart > APART) & (distances < ALIKE * distances[nearest]))
+    if not len(alike):
+        return [nearest]
+    picks = nearest, alike[distances[alike].argmin()], alike[apart[alike].argmax()]
+    return list(dict.fromkeys(picks))
