@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skviews._core.viewpoints import angle_between
 from skviews.lcv import LCVTemplateClassifier
 from skviews.recognizer._jury import Likeness
 
