@@ -43,7 +43,7 @@ def crop_all(
     *,
     background: Background,
     refuse_blank: bool = False,
-    n_jobs: int | None = None,
+    n_jobs: int | None = 1,
     progress: str | None = None,
 ) -> Crops:
     """Crop each picture. The stack is grey unless an object has colour."""

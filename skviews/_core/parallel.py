@@ -1,42 +1,52 @@
-"""Parallel maps with a progress bar, on whichever backend joblib is set to."""
+"""Parallel maps with a progress bar, on whichever backend joblib is set to.
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Literal, TypeVar
+Only the outermost level is parallel: inside a worker, as of a grid search, a map is a
+plain loop, and beside our threads BLAS starts none of its own.
+"""
+
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import CancelledError
+from contextlib import closing, nullcontext, suppress
+from typing import Any, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from skviews._core.blas import single_threaded_blas
+
 Result = TypeVar("Result")
+Items = Sequence[Any] | NDArray
 
 
 def map_items(
     function: Callable[[Any], Result],
-    items: Sequence[Any] | NDArray,
+    items: Items,
     *,
-    n_jobs: int | None = None,
+    n_jobs: int | None = 1,
     progress: str | None = None,
-    prefer: Literal["threads", "processes"] = "threads",
-) -> Iterator[Result]:
-    """Yield ``function(item)`` for each item, in order.
+) -> Generator[Result, None, None]:
+    """Yield ``function(item)`` for each item, in order; closing cancels the rest.
 
-    `progress` is the title of the bar, or None for no bar. Bind further arguments with
-    `functools.partial`, so that the work can travel to other processes.
+    `n_jobs` of 1 is a plain loop, and None leaves it to `joblib.parallel_config`.
+    `progress` is the title of the bar, or None for no bar. Bind what all items share
+    to `function`, with `functools.partial`: a cluster's workers get that only once.
     """
-    run = Parallel(n_jobs=n_jobs, prefer=prefer, return_as="generator")
-    results = run(delayed(function)(item) for item in items)
-    if progress is None:
-        return results
-    return iter(tqdm(results, desc=progress, total=len(items), leave=False))
+    with closing(_results(function, items, n_jobs)) as results:
+        if progress is None:
+            yield from results
+        else:
+            yield from tqdm(results, desc=progress, total=len(items), leave=False)
 
 
 def map_chunks(
     function: Callable[[Any], NDArray],
-    rows: Sequence[Any] | NDArray,
+    rows: Items,
     *,
     chunk_size: int,
-    n_jobs: int | None = None,
+    n_jobs: int | None = 1,
     progress: str | None = None,
 ) -> NDArray:
     """Apply `function` to slices of `rows`, and join its results, a row for a row.
@@ -48,8 +58,45 @@ def map_chunks(
     starts = range(0, len(rows), chunk_size)
     chunks = [rows[start : start + chunk_size] for start in starts]
     results = map_items(function, chunks, n_jobs=n_jobs, progress=progress)
-    for result, start in zip(results, starts, strict=True):
-        if start == 0:
-            joined = np.empty((len(rows), *result.shape[1:]), result.dtype)
-        joined[start : start + chunk_size] = result
+    with closing(results):
+        for result, start in zip(results, starts, strict=True):
+            if start == 0:
+                joined = np.empty((len(rows), *result.shape[1:]), result.dtype)
+            joined[start : start + chunk_size] = result
     return joined
+
+
+def _results(function: Callable, items: Items, n_jobs: int | None) -> Generator:
+    """Work here, on a cluster, or in joblib's threads or processes."""
+    backend, _ = get_active_backend(prefer="threads")
+    run = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
+    if run.n_jobs == 1 or len(items) < 2 or backend.nesting_level > 0:
+        yield from map(function, items)
+    elif hasattr(backend, "client"):
+        yield from _results_from_cluster(run, backend.client, function, items)
+    else:
+        with single_threaded_blas() if backend.uses_threads else nullcontext():
+            yield from _run(run, map(delayed(function), items))
+
+
+def _results_from_cluster(
+    run: Parallel, client: Any, function: Callable, items: Items
+) -> Generator:
+    from skviews._core import cluster  # It imports Dask, which is optional.
+
+    if cluster.is_worker():
+        yield from map(function, items)
+    else:
+        with cluster.allow_large_tasks():
+            yield from _run(run, cluster.make_calls(client, function, items))
+
+
+def _run(run: Parallel, calls: Iterable) -> Generator:
+    """Yield joblib's results. If we are closed, stop it as an error would: quietly."""
+    results = run(calls)
+    try:
+        for result in results:  # noqa: UP028 (``yield from`` would close it first)
+            yield result
+    finally:
+        with suppress(CancelledError):
+            results.throw(CancelledError())

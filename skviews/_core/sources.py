@@ -90,7 +90,7 @@ def map_pictures(
     pictures: Pictures,
     masks: Any = None,
     *,
-    n_jobs: int | None = None,
+    n_jobs: int | None = 1,
     progress: str | None = None,
 ) -> Iterator[Result]:
     """Yield ``function(picture, mask)`` for each picture; a missing mask is None.
@@ -109,7 +109,7 @@ def map_parts(
     pictures: Pictures,
     masks: Any = None,
     *,
-    n_jobs: int | None = None,
+    n_jobs: int | None = 1,
     progress: str | None = None,
 ) -> Iterator[Result]:
     """Yield ``function(pictures, masks)`` for successive chunks of both."""

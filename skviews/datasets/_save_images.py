@@ -3,6 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -92,9 +93,9 @@ def save_images(
         return {file: _encode(pixels), mask_file: _encode(mask)}
 
     title = "Writing pictures" if progress else None
-    with atomic_path(path, overwrite=False) as root:
-        # Workers only encode, so that none is still writing when an error cleans up.
-        views = map_items(encode_view, range(len(files)), n_jobs=n_jobs, progress=title)
+    # Workers only encode, so that none is still writing when an error cleans up.
+    views = map_items(encode_view, range(len(files)), n_jobs=n_jobs, progress=title)
+    with atomic_path(path, overwrite=False) as root, closing(views):
         for view in views:
             for file, content in view.items():
                 (root / file).parent.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,7 @@
 """The unit of parallel work: some views of one mesh, in a form that pickles."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,11 +34,11 @@ class Job:
 
     def run(
         self, work: Iterable[Batch], n_jobs: int | None, progress: bool
-    ) -> Iterator[dict[str, NDArray]]:
+    ) -> Generator[dict[str, NDArray], None, None]:
         """Render meshes in their poses, and yield the fields of each batch in order."""
         batches = [batch for whole in work for batch in self._split(*whole)]
         title = "Rendering" if progress else None
-        yield from map_items(self._render, batches, n_jobs=n_jobs, progress=title)
+        return map_items(self._render, batches, n_jobs=n_jobs, progress=title)
 
     def _split(self, mesh: Trimesh, poses: NDArray) -> list[Batch]:
         """Divide a mesh's ``(n, 3, 3)`` poses into even batches of modest size."""

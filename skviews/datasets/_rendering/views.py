@@ -1,6 +1,7 @@
 """Render each mesh from each viewpoint."""
 
 import os
+from contextlib import closing
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Literal
@@ -150,8 +151,9 @@ def render_views(
     job = Job(choose_renderer(renderer), studio, paint, masks, landmarks)
 
     poses = np.split(camera_axes(data.viewpoints, data.roll), np.cumsum(counts)[:-1])
-    batches = job.run(zip(named.values(), poses, strict=True), n_jobs, progress)
-    return Bunch(**join_batches(batches, sum(counts), paths), **data)
+    work = zip(named.values(), poses, strict=True)
+    with closing(job.run(work, n_jobs, progress)) as batches:
+        return Bunch(**join_batches(batches, sum(counts), paths), **data)
 
 
 def _check_colours(color: Colour, background: Colour) -> tuple[NDArray | None, NDArray]:
