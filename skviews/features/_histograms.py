@@ -158,7 +158,7 @@ def cell_histograms(m: NDArray, side: int, roll: float, colour: bool) -> NDArray
     length, angle = _polar(m[r.COARSE_X], m[r.COARSE_Y], turn)
     steepness = _squash(length, 0.15, False)
     _vote(counts, cells, STEEPNESS, steepness, inside, 0)
-    _vote(counts, cells, FAINT, angle, _tent(steepness, 0.3, 0.35, inside), 1)
+    _vote(counts, cells, FAINT, angle, _tent(steepness, 0.3, 0.3, inside), 1)
     _vote(counts, cells, STEEP, angle, _tent(steepness, 0.8, 0.5, inside), 1)
     if colour:
         length, angle = _polar(m[r.RED_GREEN], m[r.YELLOW_BLUE], 0.0)

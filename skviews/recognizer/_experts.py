@@ -104,10 +104,15 @@ def train_experts(
         split = features.n_components
         parts = [(slice(len(codes)), slice(split)), (everything, slice(split, None))]
     labels = codes[exemplars.sources]
-    return [
-        Expert(columns, clone(model).fit(exemplars.rows[rows, columns], labels[rows]))
-        for rows, columns in parts
-    ]
+    experts = []
+    for rows, columns in parts:
+        table = exemplars.rows[:, columns]
+        # The views of a ball hardly vary, and must not make the kernel needle-sharp.
+        own, overall = (float(t.var(axis=0).sum()) for t in (table[rows], table))
+        gamma = model.gamma * min(1.5 * own / overall, 1.0) if own else model.gamma
+        fitted = clone(model).set_params(gamma=gamma).fit(table[rows], labels[rows])
+        experts.append(Expert(columns, fitted))
+    return experts
 
 
 def _describe_batch(features: Any, max_roll: float, task: tuple) -> tuple:

@@ -55,7 +55,7 @@ class Jury:
         max_roll: float,
     ) -> None:
         self.features, self.codes, self.max_roll = features, codes, max_roll
-        self.sources, self.virtual_rolls = exemplars.sources, exemplars.rolls
+        self.exemplars, self.sources = exemplars, exemplars.sources
         self.views_of = members(codes)
         local = LocalRidgeClassifier() if classifier is None else classifier
         self.judge = None
@@ -67,15 +67,6 @@ class Jury:
         density = min(len(codes) / len(self.views_of) / DENSE, 1.0)
         weights = np.array([1.0, density**1.5][: len(self.experts)])
         self.weights = weights / weights.sum()
-
-    def exemplars(self) -> Exemplars:
-        """Put the exemplars together again, with zeros where no expert looks."""
-        columns = sum(expert.model.n_features_in_ for expert in self.experts)
-        rows = np.zeros((len(self.sources), columns), np.float32)
-        for expert in self.experts:
-            known = expert.model.index_.rows
-            rows[: len(known), expert.columns] = known
-        return Exemplars(rows, self.sources, self.virtual_rolls)
 
     def hear(self, images: NDArray, masks: NDArray) -> Verdicts:
         """Weigh the evidence for each class in each crop."""
@@ -102,7 +93,7 @@ class Jury:
         offsets = expert.model.index_.rows[exemplars] - row[expert.columns]
         distances = squared_norms(offsets) / expert.model.variance_
         best = exemplars[distances.argmin(axis=0), np.arange(len(views))]
-        return Likeness(views, distances.min(axis=0), roll + self.virtual_rolls[best])
+        return Likeness(views, distances.min(axis=0), roll + self.exemplars.rolls[best])
 
     def _upright(self, images: NDArray, masks: NDArray) -> tuple[NDArray, NDArray]:
         """Describe each crop at the roll that brings it nearest to an exemplar."""

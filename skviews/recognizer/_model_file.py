@@ -35,7 +35,7 @@ INPUT = ("n_features_in_", "picture_shape_")
 def write(model: Any, path: StrPath) -> None:
     """Save a fitted recogniser."""
     views, features = model.views_, model.features_
-    exemplars = model._jury.exemplars()
+    exemplars = model._jury.exemplars
     header = {
         "format": FORMAT,
         "release": __version__,

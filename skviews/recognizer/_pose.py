@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.viewpoints import angle_between
-from skviews.lcv import LCVTemplateClassifier
+from skviews.lcv import LCVTemplateClassifier, Match
 from skviews.recognizer._jury import Likeness
 
 #: A look-alike lies this many degrees from the nearest view, and its description is at
@@ -52,8 +52,7 @@ def find_pose(
     residuals = np.array([match.residual for match in matches]) + LEAST_RESIDUAL
     costs = np.log(residuals * np.sqrt(distances[starts]))
     best = matches[costs.argmin()]
-    # The posterior is too sharp where the picture says little, and sees no look-alike.
-    std = best.viewpoint_std * (1 + 0.6 * best.viewpoint_std)
+    std = _calibrated_std(best, angles, distances)
     rivals = [
         m.viewpoint
         for m, c in zip(matches, costs, strict=True)
@@ -63,6 +62,18 @@ def find_pose(
     azimuth, elevation = best.viewpoint
     view = likeness.views[starts[costs.argmin()]]
     return Pose(azimuth, elevation, best.roll, min(std, MAX_STD), view)
+
+
+def _calibrated_std(match: Match, angles: NDArray, distances: NDArray) -> float:
+    """Give half the angle that nine errors in ten stay within, look-alikes aside.
+
+    The posterior alone is too sharp where stored views are far apart, or hardly differ.
+    The powers come from a quantile regression on photos and renders.
+    """
+    gaps = np.sort(angle_between(match.viewpoint, angles))
+    spacing = gaps[:2].sum() if len(gaps) > 1 else 180.0
+    change = np.sort(distances)[:3][-1]
+    return 0.035 * match.viewpoint_std**1.4 * spacing**1.2 / change**0.42
 
 
 def _starts(angles: NDArray, distances: NDArray) -> list[int]:

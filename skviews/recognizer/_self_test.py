@@ -13,7 +13,7 @@ from skviews.recognizer._views import StoredViews
 #: The views tried for the threshold, and those of each object tried for look-alikes.
 N_TRIALS, N_TRIALS_EACH = 400, 8
 #: A score this high is always known: the views tried flatter a small catalogue.
-MAX_THRESHOLD = 0.7
+MAX_THRESHOLD = 0.75
 BATCH = 64
 
 
@@ -33,7 +33,7 @@ def choose_threshold(jury: Jury, views: StoredViews, seed: int) -> float:
         known = _best_scores(jury, rows[has_company], jury.sources, trials[has_company])
     else:
         known = jury.memberships(_retaken(jury, views, trials, seed)).max(axis=1)
-    strict = max(np.quantile(unknown, 0.97), np.quantile(known, 0.05))
+    strict = max(np.quantile(unknown, 0.97), np.quantile(known, 0.1))
     return float(min(strict, np.quantile(known, 0.25), MAX_THRESHOLD))
 
 

@@ -1,0 +1,82 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from skviews import ViewRecognizer
+from skviews._cli import main
+from skviews.datasets import make_chair_meshes, render_views, save_images
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, chairs):
+    """Make a catalogue with an awkward name in it, its model, and two pictures."""
+    folder = tmp_path_factory.mktemp("work")
+    save_images(chairs, folder / "photos")
+    for name, row in [("@first.png", 3), ("second.PNG", 80)]:
+        Image.fromarray(chairs.images[row]).save(folder / name)
+    names = np.where(chairs.target == chairs.target[0], "=2+2", chairs.target)
+    ViewRecognizer().fit(chairs.images, names, chairs.viewpoints).save(folder / "model")
+    return folder
+
+
+def recognize(capsys, *arguments):
+    status = main(["recognize", *map(str, arguments)])
+    output = capsys.readouterr()
+    return status, list(csv.DictReader(io.StringIO(output.out))), output.err
+
+
+def test_a_bad_picture_is_reported_and_the_rest_are_named(
+    folder, capsys, chairs, monkeypatch
+):
+    monkeypatch.chdir(folder)
+    (folder / "bad.txt").write_text("junk")
+    status, rows, errors = recognize(
+        capsys, "model", "@first.png", "bad.txt", "second.PNG"
+    )
+    assert status == 1
+    (line,) = errors.splitlines()
+    assert "bad.txt" in line
+    assert [row["file"] for row in rows] == ["'@first.png", "second.PNG"]
+    assert [row["label"] for row in rows] == ["'=2+2", chairs.target[80]]
+    assert float(rows[1]["azimuth"]) == pytest.approx(chairs.viewpoints[80, 0], abs=1)
+
+
+def test_a_catalogue_serves_in_place_of_a_model(folder, capsys, chairs):
+    status, rows, _ = recognize(capsys, folder / "photos", folder)
+    assert status == 0
+    assert [row["label"] for row in rows] == list(chairs.target[[3, 80]])
+
+
+def test_plot_writes_a_new_file_only(folder, capsys, tmp_path):
+    arguments = folder / "model", folder / "second.PNG", "--plot", tmp_path / "plot.png"
+    assert recognize(capsys, *arguments)[0] == 0
+    with Image.open(tmp_path / "plot.png") as figure:
+        assert np.std(figure) > 20
+    status, _, errors = recognize(capsys, *arguments)
+    assert (status, "exists already" in errors) == (1, True)
+
+
+def test_options_of_fitting_are_not_ignored_with_a_model(folder, capsys):
+    status, _, errors = recognize(capsys, folder / "model", folder, "--max-roll", 180)
+    assert (status, "--max-roll" in errors) == (1, True)
+
+
+def test_fit_stands_meshes_upright_and_sees_them_from_below(tmp_path, capsys):
+    meshes = make_chair_meshes(2)
+    z_up = [[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]]
+    for name, mesh in meshes.items():
+        mesh.copy().apply_transform(z_up).export(tmp_path / f"{name}.ply")
+    options = "--up z --hemisphere full --max-roll 180 --size 96 --renderer software"
+    assert (
+        main(["fit", str(tmp_path), "-o", str(tmp_path / "m"), *options.split()]) == 0
+    )
+    capsys.readouterr()
+    view = render_views(meshes, [[50, -30]], 96, "software", roll=100)
+    Image.fromarray(view.images[1]).save(tmp_path / "view.png")
+    _, (row,), _ = recognize(capsys, tmp_path / "m", tmp_path / "view.png")
+    assert row["label"] == view.target[1]
+    angles = [float(row[name]) for name in ("azimuth", "elevation", "roll")]
+    assert angles == pytest.approx([50, -30, 100], abs=6)
