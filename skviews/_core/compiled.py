@@ -1,11 +1,14 @@
 """The one way in which skviews compiles an inner loop."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from skviews._core.compiled_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,10 +26,10 @@ def kernel(function: Function) -> Function:
     Indices are not checked, and each new dtype, memory layout or read-only flag
     compiles again: hand kernels C-contiguous arrays of few types.
     """
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # A read-only install and home: numba has nowhere to cache.
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # A read-only install and home: nowhere to cache.
+        compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
 
 
 def read_only(array: NDArray) -> NDArray:
