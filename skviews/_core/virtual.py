@@ -53,6 +53,13 @@ def _turned(planes: NDArray, roll: float, random: np.random.Generator) -> NDArra
     return warp(planes, rolling(roll) @ (np.eye(2) + strain))
 
 
+def strained(planes: NDArray, random: np.random.Generator) -> NDArray:
+    """Squeeze, shear and roll the object as a large turn would."""
+    squeeze = np.diag(random.choice([0.65, 0.95], 2))
+    shear = np.eye(2) + random.normal(0, 0.15, (2, 2)) * (1 - np.eye(2))
+    return warp(planes, rolling(random.normal(0, 15)) @ shear @ squeeze)
+
+
 def relit(planes: NDArray, random: np.random.Generator) -> NDArray:
     """Give each shade a new one, as another light would give each flat face."""
     paint, cover = planes[:-1], planes[-1]
@@ -107,7 +114,8 @@ def miscut(planes: NDArray, random: np.random.Generator) -> NDArray:
     return planes + shadow * colour.astype(F)[:, None, None]
 
 
-#: What befalls a picture under another light, in a camera, and in a poor cut-out.
+#: What befalls a view after a large turn, in another light, in a camera, in a bad cut.
+STRAINED: Changes = (strained,)
 RELIT: Changes = (relit, exposed)
 PHOTOGRAPHED: Changes = (exposed, photographed)
 MISCUT: Changes = (miscut, exposed, photographed)

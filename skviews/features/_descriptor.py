@@ -28,7 +28,8 @@ from skviews.features._pooling import describe
 
 #: The metrics are learnt from at most this many views, and virtual views of them.
 MAX_VIEWS, MAX_VIRTUAL = 2500, 1000
-#: The roll of those virtual views, in degrees.
+#: The kinds of those virtual views, and their roll in degrees.
+KINDS = [(), virtual.STRAINED, virtual.RELIT, virtual.PHOTOGRAPHED, virtual.MISCUT]
 ROLL = 18.0
 #: The layout's length beside the appearance's, for classifiers that take both at once.
 LAYOUT_SHARE = 0.25
@@ -184,19 +185,16 @@ class ViewDescriptor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         sample = np.random.default_rng(seed).permutation(len(images))[:MAX_VIEWS]
         images, masks = with_channels(images[sample], self.n_channels_), masks[sample]
         rows = self._histograms(images, masks)[:, 0]
-        turned, relit, photographed, miscut = map_items(
+        turned, strained, relit, photographed, miscut = map_items(
             partial(self._changes, images, masks, rows, seed),
-            list(enumerate([(), virtual.RELIT, virtual.PHOTOGRAPHED, virtual.MISCUT])),
+            list(enumerate(KINDS)),
             n_jobs=self.n_jobs,
         )
         self.mean_ = rows.mean(axis=0)
         rows, rank = rows - self.mean_, self.n_components
-        mild, harsh = (
-            np.vstack([turned, relit]),
-            np.vstack([relit, photographed, miscut]),
-        )
-        appearance = appearance_metric(rows, codes[sample], mild, rank)
-        layout = layout_metric(rows, harsh, rank)
+        mild, harsh = [turned, strained, relit], [relit, photographed, miscut]
+        appearance = appearance_metric(rows, codes[sample], np.vstack(mild), rank)
+        layout = layout_metric(rows, np.vstack(harsh), rank)
         self.components_ = np.hstack([appearance, LAYOUT_SHARE * layout])
         return self
 

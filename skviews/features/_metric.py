@@ -26,7 +26,7 @@ PRIOR = {
     "colour": 2.5,
 }
 #: How hard each metric presses on the changes of virtual views, and of viewpoint.
-APPEARANCE_VIRTUAL, APPEARANCE_TURNS, LAYOUT_VIRTUAL = 6.0, 12.0, 10.0
+APPEARANCE_VIRTUAL, APPEARANCE_TURNS, LAYOUT_VIRTUAL = 7.0, 12.0, 10.0
 #: Nuisances are sought in this many principal directions.
 WORKING_RANK = 400
 
