@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -29,7 +30,14 @@ def kernel(function: Function) -> Function:
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # A read-only install and home: nowhere to cache.
         compiled._cache = KernelCache(function)
+    if not numba.config.DISABLE_JIT:
+        compiled.get_call_template = partial(_by_type, compiled.get_call_template)
     return cast(Function, compiled)
+
+
+def _by_type(resolve: Callable, arguments: tuple, keywords: dict) -> Any:
+    """Spare numba compiling a kernel again for each constant that another passes it."""
+    return resolve(tuple(map(numba.types.unliteral, arguments)), keywords)
 
 
 def read_only(array: NDArray) -> NDArray:
