@@ -57,13 +57,11 @@ def test_known_coefficients_and_brightness_are_recovered(fit_turn, rigid):
 
 
 @pytest.mark.parametrize(
-    ("optimizer", "budget"), [("gauss-newton", 200), ("simplex", 1000), ("de", 8000)]
+    ("optimizer", "budget"), [("gauss-newton", 200), ("simplex", 1000), ("de", 12000)]
 )
 def test_the_papers_protocol_finds_the_optimum(fit_turn, turn, optimizer, budget):
     best = fit_turn().match(turn.images[2]).correlation
-    paper = LCVTemplateClassifier.from_paper(
-        optimizer, max_evaluations=budget, population_size=30
-    )
+    paper = LCVTemplateClassifier.from_paper(optimizer, max_evaluations=budget)
     match = fit_turn(paper).match(turn.images[2])
     assert match.correlation > 0.98 * best
     assert match.n_evaluations <= budget

@@ -92,13 +92,20 @@ class _Cost:
 def _evolve(
     cost: _Cost, size: int, budget: int, random: np.random.Generator
 ) -> NDArray:
-    """Run differential evolution for as many generations as the budget allows."""
+    """Run differential evolution for as many generations as the budget allows.
+
+    SciPy's default strategy follows the best individual, often into a false minimum.
+    This is Storn and Price's own, with much crossover as the coefficients are coupled.
+    """
     bounds, size = _box(cost.problem), max(5, min(size, budget))
     return optimize.differential_evolution(
         cost,
         bounds,
         init=random.uniform(bounds[:, 0], bounds[:, 1], size=(size, 10)),
         maxiter=max(budget // size - 1, 0),
+        strategy="rand1bin",
+        mutation=(0.3, 0.55),
+        recombination=0.95,
         tol=0,
         polish=False,
         seed=random,
