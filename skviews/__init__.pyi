@@ -10,6 +10,7 @@ from .features import ObjectCropper as ObjectCropper
 from .features import OrientedFilterFeatures as OrientedFilterFeatures
 from .features import ViewDescriptor as ViewDescriptor
 from .lcv import LCVTemplateClassifier as LCVTemplateClassifier
+from .recognizer import Detection as Detection
 from .recognizer import ViewRecognizer as ViewRecognizer
 
 __version__: str

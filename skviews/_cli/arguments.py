@@ -83,7 +83,19 @@ def _add_recognize(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         const=Path("matches.png"),
         metavar="FILE",
-        help="draw each picture beside its best view in a new file (matches.png)",
+        help="draw the answers in a new file (matches.png)",
+    )
+    parser.add_argument(
+        "--locate",
+        action="store_true",
+        help="find every known object in cluttered pictures: a row and a box for each",
+    )
+    parser.add_argument(
+        "--scales",
+        type=float,
+        nargs=2,
+        metavar=("LEAST", "GREATEST"),
+        help="the sizes for --locate, against those trained on (default: 0.6 1.6)",
     )
     _add_learning_options(parser)
 

@@ -3,12 +3,13 @@
 import csv
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.utils import Bunch
 
 from skviews import ViewRecognizer
 from skviews._cli.arguments import RENDERING
@@ -17,6 +18,7 @@ from skviews._cli.messages import complain
 from skviews._core.files import atomic_path
 from skviews._core.parallel import map_items
 from skviews._core.picture_files import is_picture_name
+from skviews._core.ranges import check_range
 from skviews._core.spreadsheets import as_plain_text
 from skviews._evaluation.catalogue import holds_meshes
 from skviews.recognizer._model_file import is_model_file
@@ -33,29 +35,41 @@ COLUMNS = {
     "roll": 1,
     "viewpoint_std": 1,
 }
+BOX = "x0", "y0", "x1", "y1"
 MAX_PLOTTED = 100
 
 
 def run(arguments: Namespace) -> int:
-    """Print a row for each picture. A bad one is reported, and the rest go on."""
+    """Print a row for each object. A bad picture is reported, and the rest go on."""
     files = list(_picture_files(arguments.pictures))
     if arguments.plot:
         _check_plot(arguments.plot, len(files))
+    options = _locate_options(arguments)
     model = _open_model(arguments)
+    ask = partial(_locate, options) if arguments.locate else _recognize
     table = csv.writer(sys.stdout, lineterminator="\n")
-    table.writerow(["file", *COLUMNS])
+    table.writerow(["file", *COLUMNS, *(BOX if arguments.locate else [])])
     good = []
-    answers = map_items(partial(_answer, model), files, n_jobs=arguments.jobs)
-    for file, answer in zip(files, answers, strict=True):
-        if isinstance(answer, Exception):
-            complain(answer)
+    answers = map_items(partial(_answer, ask, model), files, n_jobs=arguments.jobs)
+    for file, rows in zip(files, answers, strict=True):
+        if isinstance(rows, Exception):
+            complain(rows)
             continue
-        good.append(file)
-        cells = (_cell(answer[name][0], digits) for name, digits in COLUMNS.items())
-        table.writerow([_cell(file, None), *cells])
+        good.append((file, rows if arguments.plot else []))
+        for row in rows:
+            cells = (_cell(getattr(row, name), COLUMNS[name]) for name in COLUMNS)
+            table.writerow([_cell(file, None), *cells, *getattr(row, "box", [])])
     if arguments.plot and good:
-        _plot(model, good, arguments.plot)
+        _plot(model, good, arguments.plot, arguments.locate)
     return int(len(good) < len(files))
+
+
+def _locate_options(arguments: Namespace) -> dict[str, Any]:
+    if arguments.scales is None:
+        return {}
+    if not arguments.locate:
+        raise ValueError("--scales needs --locate.")
+    return {"scales": check_range(arguments.scales, "--scales")}
 
 
 def _picture_files(paths: list[Path]) -> Iterator[Path]:
@@ -81,9 +95,17 @@ def _open_model(arguments: Namespace) -> ViewRecognizer:
     return ViewRecognizer.load(path)
 
 
-def _answer(model: ViewRecognizer, file: Path) -> Any:
+def _recognize(model: ViewRecognizer, file: Path) -> list:
+    return [Bunch(**{name: row[0] for name, row in model.recognize([file]).items()})]
+
+
+def _locate(options: dict[str, Any], model: ViewRecognizer, file: Path) -> list:
+    return model.locate(file, **options)
+
+
+def _answer(ask: Callable, model: ViewRecognizer, file: Path) -> Any:
     try:
-        return model.recognize([file])
+        return ask(model, file)
     except (ValueError, OSError) as error:
         return error
 
@@ -103,12 +125,19 @@ def _check_plot(path: Path, n_pictures: int) -> None:
         )
 
 
-def _plot(model: ViewRecognizer, files: list[Path], path: Path) -> None:
+def _plot(
+    model: ViewRecognizer, answers: list[tuple[Path, list]], path: Path, located: bool
+) -> None:
     import matplotlib
 
     matplotlib.use("agg")
     from skviews.plotting import RecognitionDisplay
+    from skviews.plotting._detections import draw_scenes
 
-    display = RecognitionDisplay.from_estimator(model, files)
+    if located:
+        figure = draw_scenes(answers)
+    else:
+        files = [file for file, _ in answers]
+        figure = RecognitionDisplay.from_estimator(model, files).figure_
     with atomic_path(path, overwrite=False) as draft:
-        display.figure_.savefig(draft, format=path.suffix[1:] or "png")
+        figure.savefig(draft, format=path.suffix[1:] or "png")

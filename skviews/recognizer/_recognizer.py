@@ -24,6 +24,9 @@ from skviews.recognizer import _model_file
 from skviews.recognizer._experts import Exemplars, make_exemplars
 from skviews.recognizer._features import fit_features
 from skviews.recognizer._jury import Jury, Verdicts
+from skviews.recognizer._locating.claims import THRESHOLD
+from skviews.recognizer._locating.detection import Detection
+from skviews.recognizer._locating.locator import Locator
 from skviews.recognizer._pose import Pose, find_pose
 from skviews.recognizer._self_test import choose_threshold, find_confusable
 from skviews.recognizer._views import StoredViews
@@ -283,6 +286,41 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         """
         return self._ask(self._name_and_pose, X)
 
+    def locate(
+        self,
+        scene: Any,
+        *,
+        scales: float | tuple[float, float] = (0.6, 1.6),
+        threshold: float = THRESHOLD,
+    ) -> list[Detection]:
+        """Find every known object in a cluttered picture.
+
+        The first call also prepares the stored views, in about a second a thousand.
+
+        Parameters
+        ----------
+        scene : array-like of shape (h, w) or (h, w, c), or path
+            One picture of any size, grey or in colour.
+        scales : float or (float, float), default=(0.6, 1.6)
+            The least and greatest size to look for, against the object's size in
+            pixels in its training pictures. Time grows as the least one's inverse
+            square.
+        threshold : float, default=0.5
+            The least score to report, from 0 to 1. It is not `threshold_`, which
+            judges a picture of one object.
+
+        Returns
+        -------
+        list of Detection
+            The best first, in the scene's own pixels.
+        """
+        check_is_fitted(self)
+        if self._locator is None:
+            raise ValueError(
+                "locate needs training pictures of 8 pixels a side or more."
+            )
+        return self._locator.locate(scene, scales, threshold)
+
     def save(self, path: StrPath) -> None:
         """Write the model to one file, with no pickle in it.
 
@@ -353,11 +391,12 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         classes, codes = encode_labels(views.labels, min_classes=1)
         self._jury = Jury(features, exemplars, codes, self.classifier, self.max_roll)
         self.classes_, self.views_, self.features_ = classes, views, features
-        self._lcv = None
+        self._lcv = self._locator = None
         if not is_tiny(views.images):
             angles = views.viewpoints if views.has_viewpoints else None
             self._lcv = LCVTemplateClassifier(background="black")
             self._lcv.fit(views.images, views.labels, angles, masks=views.masks)
+            self._locator = Locator(views, self._lcv, self.max_roll)
 
     @property
     def threshold_(self) -> float:

@@ -1,0 +1,106 @@
+"""A scene, with the objects that were found in it."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.patches import Rectangle
+
+from skviews._core.pictures import to_uint8
+from skviews._core.sources import read_whole
+
+#: A scene is drawn with about this many pixels along its longer side at most.
+MAX_SIDE = 1600
+
+
+class DetectionDisplay:
+    """A scene with the outline, box, name, score and viewpoint of each detection.
+
+    Parameters
+    ----------
+    scene : array-like of shape (h, w) or (h, w, c), or path
+        The picture.
+    detections : sequence of Detection
+        What :meth:`~skviews.ViewRecognizer.locate` found in it.
+
+    Attributes
+    ----------
+    ax_ : matplotlib.axes.Axes
+        The scene, whose coordinates are those of the boxes.
+    figure_ : matplotlib.figure.Figure
+        Its figure.
+    boxes_, captions_ : list of matplotlib.artist.Artist
+        The rectangle and the text of each detection.
+
+    Examples
+    --------
+    >>> from skviews import ViewRecognizer
+    >>> from skviews.datasets import make_chairs, make_scenes
+    >>> from skviews.plotting import DetectionDisplay
+    >>> views = make_chairs(1, 20, size=128, renderer="software")
+    >>> model = ViewRecognizer().fit(views.images, views.target, views.viewpoints)
+    >>> scenes = make_scenes(views, 1, n_objects=1, n_distractors=0, random_state=0)
+    >>> len(DetectionDisplay.from_estimator(model, scenes.images[0]).boxes_)
+    1
+    """
+
+    def __init__(self, scene: Any, detections: Sequence[Any]) -> None:
+        self.scene = scene
+        self.detections = detections
+
+    @classmethod
+    def from_estimator(
+        cls, estimator: Any, scene: Any, *, ax: Any = None, **options: Any
+    ) -> Self:
+        """Draw what a fitted recogniser's `locate` finds, given `options`."""
+        return cls(scene, estimator.locate(scene, **options)).plot(ax)
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw on `ax`, or on a new figure."""
+        if ax is None:
+            _, ax = plt.subplots(layout="constrained")
+        self.ax_, self.figure_ = ax, ax.figure
+        pixels = read_whole(self.scene, "scene")
+        height, width = pixels.shape[:2]
+        step = math.ceil(max(height, width) / MAX_SIDE)
+        shown = to_uint8(pixels[::step, ::step])
+        ax.imshow(shown, cmap="gray", vmin=0, vmax=255, extent=(0, width, height, 0))
+        ax.set_autoscale_on(False)
+        ax.set_axis_off()
+        self.boxes_: list[Any] = []
+        self.captions_: list[Any] = []
+        for index, detection in enumerate(self.detections):
+            self._draw(detection, f"C{index % 10}")
+        return self
+
+    def _draw(self, detection: Any, colour: str) -> None:
+        x0, y0, x1, y1 = detection.box
+        mask = np.pad(detection.mask[y0:y1, x0:x1], 1)
+        if mask.any():
+            x, y = np.arange(x0, x1 + 2) - 0.5, np.arange(y0, y1 + 2) - 0.5
+            self.ax_.contour(x, y, mask, [0.5], colors=colour, linewidths=1)
+        box = Rectangle((x0, y0), x1 - x0, y1 - y0, fill=False, color=colour, ls="--")
+        self.boxes_.append(self.ax_.add_patch(box))
+        caption = f"{detection.label} ({detection.score:.2f})"
+        if not math.isnan(detection.azimuth):
+            caption += f"\naz {detection.azimuth:.0f}°, el {detection.elevation:z.0f}°"
+        style = {"color": "white", "fontsize": "x-small", "va": "bottom"}
+        label = {"color": colour, "pad": 1}
+        self.captions_.append(
+            self.ax_.text(x0, y0, caption, bbox=label, parse_math=False, **style)
+        )
+
+
+def draw_scenes(scenes: Sequence[tuple[Path, Sequence[Any]]]) -> Any:
+    """Give a figure with a panel for each file and its detections."""
+    across = math.ceil(math.sqrt(len(scenes)))
+    down = math.ceil(len(scenes) / across)
+    figure = plt.figure(figsize=(6.4 * across, 5.2 * down), layout="constrained")
+    for index, (file, detections) in enumerate(scenes, start=1):
+        ax = figure.add_subplot(down, across, index)
+        DetectionDisplay(file, detections).plot(ax)
+        ax.set_title(file.name, fontsize="small", parse_math=False)
+    return figure

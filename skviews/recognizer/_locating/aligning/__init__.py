@@ -1,0 +1,1 @@
+"""How well a stored view fits a place: sparse points, bent onto the edges there."""

@@ -1,0 +1,88 @@
+"""What speaks for and against aligned sketches."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skviews._core.nearest import squared_norms
+from skviews._core.pictures import LUMA
+from skviews.recognizer._locating.aligning.fit import RADIUS, Fit
+from skviews.recognizer._locating.occlusion import shown
+from skviews.recognizer._locating.scene import COLOUR, ENERGY
+
+#: An edge point with less support has found nothing.
+LOST = 0.15
+
+
+def rough_evidence(fit: Fit) -> dict[str, NDArray]:
+    """Give the measures that are cheap enough for every proposal."""
+    return _rough(fit, _surface(fit)[0])
+
+
+def close_evidence(fit: Fit, cuts: NDArray) -> dict[str, NDArray]:
+    """Add those of the part that shows best, and of the ground round the outline."""
+    agreement, seen, expected = _surface(fit)
+    edges, spots = _best_shown(fit, agreement, cuts)
+    outline, places, bare = fit.edges["outline"], fit.edge_places, fit.bare_support
+    inside = fit.read(places + fit.normals * fit.insets[:, None])[0]
+    outside = fit.read(places - fit.normals * (fit.insets[:, None] + 1))[0]
+    within, beyond = (
+        _likeness(side[..., COLOUR], fit.colours, fit.tolerances)
+        for side in (inside, outside)
+    )
+    roughness = np.sqrt(outside[..., ENERGY])
+    return _rough(fit, agreement) | {
+        "shown support": _mean(fit.support, edges),
+        "shown lost": _mean(fit.support < LOST, edges),
+        "shown contradicted": _mean((1 - within) * (1 - bare), edges),
+        "shown surface": _mean(agreement, spots),
+        "shown shading": _correlation(seen @ LUMA, expected @ LUMA, spots),
+        "leak": _mean(beyond, outline),
+        "rough ground": _mean(roughness / (roughness + 5), outline),
+        "bend": np.sqrt(np.square(abs(fit.warps[:, 3:])).mean(axis=1)) / fit.steps,
+        "out of frame": 1 - fit.read(places)[1].mean(axis=1),
+    }
+
+
+def _rough(fit: Fit, agreement: NDArray) -> dict[str, NDArray]:
+    return {
+        "support": fit.support.mean(axis=1),
+        "lost": (fit.support < LOST).mean(axis=1),
+        "miscoloured": (fit.bare_support - fit.support).mean(axis=1),
+        "surface": agreement.mean(axis=1),
+        "creases": 1 - fit.edges["outline"].mean(axis=1),
+        "squeeze": abs(fit.warps[:, 2]) / (RADIUS * fit.steps),
+    }
+
+
+def _surface(fit: Fit) -> tuple[NDArray, NDArray, NDArray]:
+    """Give each spot's agreement in 0..1, and its colours as seen and as expected."""
+    values, framed = fit.read(fit.spot_places)
+    expected, tolerances = fit.expect(fit.spots)
+    seen = values[..., COLOUR]
+    return framed * _likeness(seen, expected, tolerances), seen, expected
+
+
+def _likeness(seen: NDArray, expected: NDArray, tolerances: NDArray) -> NDArray:
+    """Go from 1 for equal colours towards 0; a change of hue counts fourfold."""
+    errors = seen - expected
+    squares = 4 / 3 * squared_norms(errors) - np.square(errors.sum(axis=-1)) / 3
+    return 1 / (1 + squares / np.square(tolerances))
+
+
+def _best_shown(fit: Fit, agreement: NDArray, cuts: NDArray) -> tuple[NDArray, NDArray]:
+    """Weigh edges and spots by 0 on the side that it helps most to suppose hidden."""
+    edges, spots = shown(fit.edges["at"], cuts), shown(fit.spots["at"], cuts)
+    merits = _mean(fit.support[:, None], edges) + _mean(agreement[:, None], spots) / 2
+    best = np.arange(len(merits)), merits.argmax(axis=1)
+    return edges[best], spots[best]
+
+
+def _mean(values: NDArray, weights: NDArray) -> NDArray:
+    return (values * weights).sum(axis=-1) / (weights.sum(axis=-1) + 1)
+
+
+def _correlation(a: NDArray, b: NDArray, weights: NDArray) -> NDArray:
+    """Give Pearson's correlation, shrunk to 0 where either is nearly flat."""
+    a, b = (values - _mean(values, weights)[:, None] for values in (a, b))
+    spreads = (_mean(a * a, weights) + 9) * (_mean(b * b, weights) + 9)
+    return _mean(a * b, weights) / np.sqrt(spreads)

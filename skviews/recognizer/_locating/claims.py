@@ -1,0 +1,85 @@
+"""From candidates to detections: each pixel is evidence for one object only."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, softmax
+
+from skviews._core.boxes import box_iou
+from skviews._core.viewpoints import angle_between
+from skviews.recognizer._locating.detection import Detection
+from skviews.recognizer._locating.hypotheses import SAME_PLACE
+from skviews.recognizer._locating.verifying.candidates import Candidate
+
+#: The default threshold on a detection's score.
+THRESHOLD = 0.5
+#: A candidate is explained away if better ones fit this share of the pixels that it
+#: fits, or if its box is all but the same as one of theirs.
+TAKEN, SAME_BOX = 0.4, 0.75
+#: Twice this covers the sphere.
+MAX_STD = 90.0
+
+
+def settle(candidates: list[Candidate], shape: tuple[int, ...]) -> list[Candidate]:
+    """Keep, best first, the candidates that no better ones explain away."""
+    taken = np.zeros(shape, bool)
+    kept: list[Candidate] = []
+    boxes = np.empty((0, 4))
+    for candidate in sorted(candidates, key=lambda one: -one.score):
+        region = taken[candidate.patch.window(shape)]
+        claim = candidate.patch.enlarge(candidate.claim, shape)
+        if (region & claim).sum() >= TAKEN * claim.sum():
+            continue
+        if (box_iou(candidate.box, boxes) > SAME_BOX).any():
+            continue
+        region |= claim
+        kept.append(candidate)
+        boxes = np.vstack([boxes, candidate.box])
+    return kept
+
+
+def describe(
+    winner: Candidate, candidates: list[Candidate], shape: tuple[int, ...]
+) -> Detection:
+    """Report a candidate, with the doubts that its rivals for the place raise."""
+    rivals = [c for c in candidates if box_iou(c.box, winner.box) > SAME_PLACE]
+    match, score = winner.match, float(expit(winner.score))
+    probability, runner_up = _against_other_objects(winner, rivals)
+    azimuth, elevation = match.viewpoint.tolist()
+    mask = np.zeros(shape, bool)
+    mask[winner.patch.window(shape)] = winner.patch.enlarge(winner.cover, shape)
+    box = np.rint(winner.box).astype(int).clip(0, np.tile(shape[::-1], 2))
+    return Detection(
+        match.label,
+        probability,
+        runner_up,
+        score,
+        score >= THRESHOLD,
+        azimuth,
+        elevation,
+        math.nan if math.isnan(azimuth) else match.roll,
+        math.nan if math.isnan(azimuth) else _viewpoint_std(winner, rivals),
+        tuple(box.tolist()),
+        mask,
+    )
+
+
+def _against_other_objects(
+    winner: Candidate, rivals: list[Candidate]
+) -> tuple[float, Any]:
+    best: dict[Any, float] = {}
+    for rival in sorted(rivals, key=lambda one: -one.score):
+        best.setdefault(rival.match.label, rival.score)
+    best.pop(winner.match.label, None)
+    return float(softmax([winner.score, *best.values()])[0]), next(iter(best), None)
+
+
+def _viewpoint_std(winner: Candidate, rivals: list[Candidate]) -> float:
+    """Add the scatter of the same object's other fits to the match's own doubt."""
+    alike = [one for one in rivals if one.match.label == winner.match.label]
+    viewpoints: NDArray = np.array([one.match.viewpoint for one in alike])
+    angles = angle_between(winner.match.viewpoint, viewpoints)
+    scatter = softmax([one.score for one in alike]) @ angles**2
+    return min(math.sqrt(winner.match.viewpoint_std**2 + scatter), MAX_STD)

@@ -1,0 +1,59 @@
+"""What `ViewRecognizer.locate` reports."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """A known object in a scene, as found by :meth:`ViewRecognizer.locate`.
+
+    Attributes
+    ----------
+    label : object
+        The object's name.
+    probability : float
+        Its probability among the known objects that were tried at this place.
+    runner_up : object
+        The likeliest other one; None if no other came into question.
+    score : float
+        From 0 to 1: how likely it is that this object is there, rather than clutter
+        or an unknown object.
+    known : bool
+        Whether `score` reaches the default threshold, 0.5.
+    azimuth, elevation, roll : float
+        In degrees; NaN if `fit` had no viewpoints.
+    viewpoint_std : float
+        How far the viewpoint may be wrong, in degrees. It is large when the object
+        fits about as well from elsewhere.
+    box : tuple of int
+        x0, y0, x1, y1: the object, hidden parts included, fills ``scene[y0:y1, x0:x1]``.
+        The box ends at the frame.
+    mask : ndarray of bool of shape (h, w)
+        The object's pixels in the scene, hidden ones included.
+
+    Examples
+    --------
+    >>> from skviews import ViewRecognizer
+    >>> from skviews.datasets import make_chairs, make_scenes
+    >>> views = make_chairs(1, 20, size=128, renderer="software")
+    >>> model = ViewRecognizer().fit(views.images, views.target, views.viewpoints)
+    >>> scenes = make_scenes(views, 1, n_objects=1, n_distractors=0, random_state=0)
+    >>> [found] = model.locate(scenes.images[0])
+    >>> found.known, found.mask.shape
+    (True, (480, 640))
+    """
+
+    label: Any
+    probability: float
+    runner_up: Any
+    score: float
+    known: bool
+    azimuth: float
+    elevation: float
+    roll: float
+    viewpoint_std: float
+    box: tuple[int, int, int, int]
+    mask: NDArray = field(repr=False)

@@ -1,0 +1,122 @@
+"""Each stored view at each roll as a short whitened vector, in groups of like ones."""
+
+import math
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.preprocessing import normalize
+from sklearn.utils import gen_batches
+
+from skviews._core.labels import members
+from skviews._core.nearest import ViewIndex
+from skviews._core.resampling import resample
+from skviews._core.segmentation.filters import dilate
+from skviews.recognizer._locating.gradients import edges
+from skviews.recognizer._locating.proposing.cells import CELLS, HARMONICS, edge_channels
+from skviews.recognizer._locating.proposing.clutter import whitening
+from skviews.recognizer._views import StoredViews
+
+#: The degrees between two rolls of a view.
+ROLL_STEP = 10
+#: The length of a template, and the most templates that choose its axes.
+RANK, N_SAMPLED = 256, 8000
+#: The number of groups, over the root of the number of templates.
+GROUPS = 7
+#: The contrast, in levels, that an outline is supposed to have at least.
+OUTLINE = 40
+#: A view is rolled on a grid of this many points across.
+FINE = 3 * CELLS
+
+
+class Templates:
+    """The templates of `stored` views, each rolled as far as its `max_rolls` entry."""
+
+    def __init__(self, stored: StoredViews, max_rolls: NDArray) -> None:
+        self.stored = stored
+        #: A view that was small in its picture is drawn small in its window, which
+        #: spares the scan its finest and dearest levels.
+        self.zooms = (1.1 * np.median(stored.scales) / stored.scales).clip(0.6, 1)
+        rolls = np.arange(-180, 180, ROLL_STEP)
+        wanted = abs(rolls) < np.maximum(max_rolls + ROLL_STEP / 2, 1)[:, None]
+        #: Each template's view and roll.
+        self.views, self.rolls = wanted.nonzero()[0], rolls[wanted.nonzero()[1]]
+        #: The matrix that takes a flattened window to the templates' space.
+        self.projection = self._principal_axes()
+        self.rows = np.empty((len(self.views), RANK), np.float32)
+        for batch in gen_batches(len(self.views), 1024):
+            self.rows[batch] = normalize(self._describe(batch) @ self.projection)
+        self.centres, groups = _group(self.rows)
+        #: Group g is ``members[starts[g]:starts[g + 1]]``.
+        self.members = np.concatenate(groups)
+        self.starts = np.cumsum([0, *map(len, groups)])
+
+    def neighbours(
+        self, view: int, among: NDArray, count: int
+    ) -> tuple[NDArray, NDArray]:
+        """Give the views `among` these that are most like `view`, and their rolls."""
+        own = np.arange(*self.views.searchsorted([view, view + 1]))
+        upright = self.rows[own[self.rolls[own] == 0][0]]
+        spans = self.views.searchsorted([among, among + 1]).T
+        others = np.concatenate([np.arange(*span) for span in spans])
+        others = others[np.argsort(-(self.rows[others] @ upright), kind="stable")]
+        others = others[self.views[others] != view]
+        best = others[np.sort(np.unique(self.views[others], return_index=True)[1])]
+        return self.views[best[:count]], self.rolls[best[:count]]
+
+    def _principal_axes(self) -> NDArray:
+        random = np.random.default_rng(0)
+        ranks = random.permutation(len(self.zooms))[self.views]
+        sample = np.argsort(ranks, kind="stable")[:N_SAMPLED]
+        white = normalize(self._describe(sample) @ whitening())
+        return whitening() @ np.linalg.eigh(white.T @ white)[1][:, -RANK:]
+
+    def _describe(self, chosen: slice | NDArray) -> NDArray:
+        """Give the flattened windows of some templates."""
+        views, inverse = np.unique(self.views[chosen], return_inverse=True)
+        fine, rolls = np.array([self._fine(view) for view in views]), self.rolls[chosen]
+        cells = np.empty((len(rolls), CELLS**2, fine.shape[1]), np.float32)
+        for roll in np.unique(rolls).tolist():
+            cells[rolls == roll] = _rolled(fine[inverse[rolls == roll]], roll)
+        return cells.reshape(len(cells), -1)
+
+    def _fine(self, view: int) -> NDArray:
+        """Give the edge channels that a view is expected to have on any ground."""
+        cover = self.stored.masks[view] / np.float32(255)
+        paint = self.stored.images[view].transpose(2, 0, 1) + 128 * (1 - cover)
+        both = edges(paint), edges(OUTLINE * cover[None])
+        channels = edge_channels(*map(np.add, *both))
+        channels[0] *= dilate(cover)
+        step = len(cover) / FINE / self.zooms[view]
+        start = (len(cover) - 1 - step * (FINE - 1)) / 2
+        return resample(channels, (start, start), step, (FINE, FINE))
+
+
+def _rolled(fine: NDArray, roll: float) -> NDArray:
+    """Turn ``(n, c, FINE, FINE)`` channels, and pool them to ``(n, cells, c)``."""
+    cells = fine.reshape(-1, FINE**2) @ _pooling(roll)
+    cells = cells.reshape(len(fine), -1, CELLS**2).transpose(0, 2, 1).copy()
+    cells[..., 1:].view(np.complex64)[:] *= np.exp(-1j * np.radians(roll) * HARMONICS)
+    return cells
+
+
+@cache
+def _pooling(roll: float) -> NDArray:
+    """Give the share that each fine point, once rolled, has in each cell."""
+    fine, coarse = ((np.arange(n) - (n - 1) / 2) * CELLS / n for n in (FINE, CELLS))
+    points = (fine + 1j * fine[:, None]) * np.exp(-1j * np.radians(roll))
+    apart = points.reshape(-1, 1) - (coarse + 1j * coarse[:, None]).ravel()
+    tent = (1 - abs(apart.real)).clip(0) * (1 - abs(apart.imag)).clip(0)
+    return tent.astype(np.float32)
+
+
+def _group(rows: NDArray) -> tuple[NDArray, list[NDArray]]:
+    """Cluster unit vectors by k-means on the sphere; give centres and their members."""
+    count = int(GROUPS * math.sqrt(len(rows)))
+    sample = rows[np.random.default_rng(0).permutation(len(rows))[: 15 * count]]
+    centres = sample[:count]
+    for points in [sample] * 5 + [rows]:
+        nearest = ViewIndex(centres).nearest(points, 1)[:, 0]
+        groups = members(np.unique(nearest, return_inverse=True)[1])
+        centres = normalize(np.array([points[group].mean(axis=0) for group in groups]))
+    return centres, groups

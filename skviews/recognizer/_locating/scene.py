@@ -1,0 +1,73 @@
+"""The picture to be searched, in octaves that are worked out when first needed."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skviews._core.ground import flatten_alpha
+from skviews._core.pictures import to_uint8
+from skviews._core.segmentation.filters import dilate, halve
+from skviews._core.segmentation.planes import to_planes
+from skviews.recognizer._locating.gradients import FLOOR, edges
+
+#: A view's pixel spans at most this many of the octave that it is aligned in.
+MAX_STEP = 1.7
+#: The entries of `Scene.field` for one pixel; the direction is that of twice the angle.
+COLOUR, ENERGY, RIDGE, DIRECTION = slice(0, 3), 3, 4, slice(5, 7)
+
+
+def octave_for(size: Any, most: float) -> Any:
+    """Give the first octave in which `size` pixels have shrunk to `most` or fewer."""
+    return np.ceil(np.log2(size / most)).clip(0).astype(int)
+
+
+class Scene:
+    """``(h, w, c)`` pixels, reduced by `factor` so that no more is kept than is used.
+
+    A place is x + iy in the reduced pixels, from the centre of the first.
+    """
+
+    def __init__(self, pixels: NDArray, factor: int) -> None:
+        self.full_shape, self.factor = pixels.shape[:2], factor
+        if pixels.shape[2] == 4:
+            pixels = _without_alpha(pixels)
+        planes = to_planes(to_uint8(pixels), factor)
+        self.is_grey = bool((planes[1:] == planes[0]).all())
+        self._planes = [planes[:1] if self.is_grey else planes]
+        self._edges: dict[int, tuple[NDArray, NDArray]] = {}
+        self._fields: dict[int, NDArray] = {}
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._planes[0].shape[1:]
+
+    def planes(self, octave: int) -> NDArray:
+        while len(self._planes) <= octave:
+            self._planes.append(halve(self._planes[-1]))
+        return self._planes[octave]
+
+    def edges(self, octave: int) -> tuple[NDArray, NDArray]:
+        if octave not in self._edges:
+            self._edges[octave] = edges(self.planes(octave))
+        return self._edges[octave]
+
+    def field(self, octave: int) -> NDArray:
+        """Give ``(h, w, 7)``: all that alignment reads of a pixel, side by side."""
+        if octave not in self._fields:
+            energy, square = self.edges(octave)
+            field = np.empty((*energy.shape, DIRECTION.stop), np.float32)
+            field[..., COLOUR] = self.planes(octave).transpose(1, 2, 0)
+            field[..., ENERGY] = energy
+            field[..., RIDGE] = energy / (dilate(energy) + 4 * FLOOR**2)
+            direction = field[..., DIRECTION].view(np.complex64)[..., 0]
+            np.multiply(square, 1 / (energy + 1e-6), out=direction)
+            self._fields[octave] = field
+        return self._fields[octave]
+
+
+def _without_alpha(pixels: NDArray) -> NDArray:
+    """Lay a picture on white, in bands, as floats of all of it would take much room."""
+    bands = np.array_split(pixels, min(math.ceil(pixels.size / 2**22), len(pixels)))
+    return np.vstack([to_uint8(flatten_alpha(b[None], "white")[0]) for b in bands])

@@ -1,0 +1,1 @@
+"""Whether an object is really there: its synthesised view against the pixels."""

@@ -1,0 +1,61 @@
+"""A hypothesis refined by LCV, and the final score of the view that it synthesises."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skviews._core.boxes import box_of
+from skviews.lcv import LCVTemplateClassifier, Match
+from skviews.recognizer._locating import weights
+from skviews.recognizer._locating.hypotheses import Hypotheses
+from skviews.recognizer._locating.scene import Scene
+from skviews.recognizer._locating.verifying.comparison import MIN_AREA, Comparison
+from skviews.recognizer._locating.verifying.patches import Patch
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """An object that may be in the scene."""
+
+    match: Match
+    patch: Patch
+    #: How much of each pixel of the patch it covers, and where it also fits well.
+    cover: NDArray
+    claim: NDArray
+    evidence: dict[str, float]
+    #: The log odds that it is there.
+    score: float
+
+    @property
+    def box(self) -> NDArray:
+        """Its box in the user's picture, which it may overhang."""
+        box = np.array(box_of(self.cover >= min(0.3, self.cover.max())))
+        return self.patch.step * box + np.tile(self.patch.corner, 2)
+
+
+def verify(
+    scene: Scene, lcv: LCVTemplateClassifier, found: Hypotheses, index: int
+) -> Candidate | None:
+    """Judge one hypothesis; None if too little of it lies in the frame."""
+    patch = Patch.around(scene, found.boxes[index], abs(found.poses[index]))
+    if min(patch.box[2:] - patch.box[:2]) < 2:
+        return None
+    match = lcv.match(
+        np.rint(patch.planes).astype(np.uint8).transpose(1, 2, 0),
+        near=int(found.views[index]),
+        roll=found.rolls[index],
+        box=patch.box,
+        loss="robust",
+    )
+    paint, cover = 255 * match._planes[:-1], match._planes[-1].clip(0, 1)
+    if (cover * patch.framed).sum() < max(MIN_AREA, 0.4 * cover.sum()):
+        return None
+    comparison = Comparison(patch.planes, patch.framed, paint, cover)
+    light = comparison.light.strangeness(in_colour=len(paint) == 3)
+    evidence = {name: float(values[index]) for name, values in found.evidence.items()}
+    evidence |= {name: float(value) for name, value in light.items()}
+    evidence |= comparison.evidence()
+    score = float(weights.weigh(evidence, weights.FINAL))
+    claim = cover * patch.framed * comparison.agreement
+    return Candidate(match, patch, cover, claim, evidence, score)
