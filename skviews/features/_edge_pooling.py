@@ -10,7 +10,7 @@ from skviews._core.compiled import kernel
 N_IMAGES = 5
 ZERO, ONE = np.float32(0), np.float32(1)
 #: Compressed edges ignore differences below NOISE, and are half saturated at KNEE more.
-NOISE, KNEE = np.float32(0.025), np.float32(0.03)
+NOISE, KNEE = np.float32(0.04), np.float32(0.06)
 
 
 @kernel
