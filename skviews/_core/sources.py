@@ -129,7 +129,7 @@ def read_whole(item: Any, name: str) -> NDArray:
     """Read and check one picture or path as ``(h, w, c)``, at its full size."""
     if _is_path(item):
         return np.atleast_3d(read_image_and_size(item, max_side=None)[0])
-    return _check_picture(item, name)
+    return check_picture(item, name)
 
 
 def check_one_each(extras: Any, pictures: Pictures, name: str) -> None:
