@@ -1,0 +1,120 @@
+"""Compiled loops that find a crop's outline and creases, to a fraction of a pixel."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skviews._core.compiled import inline, kernel, read_only
+
+F = np.float32
+
+#: The planes have this rim of zeros, so that no loop looks beyond them.
+RIM = 4
+#: Steps in coverage that begin to count as outline, and that count in full.
+FAINT_OUTLINE, FULL_OUTLINE = 0.15, 0.6
+#: The faintest crease, as a share of the mean shade, and as a multiple of the slope
+#: that noise gives the flattest pixels.
+FAINT_CREASE, ABOVE_NOISE = 0.025, 10.0
+#: The light decides a crease's contrast, so nearly all that show count alike.
+FULL_CREASE, CREASE_WEIGHT = 1.5, 0.65
+
+
+def find_edges(image: NDArray, mask: NDArray) -> NDArray:
+    """Give a row for each short piece of edge in a crop.
+
+    The columns are x and y from the middle, the normal times the piece's length and
+    weight, and 1 for outline or 0 for a crease. The outline's normals point inwards.
+    """
+    cover, outline, creases = _slopes(read_only(image), read_only(mask))
+    inside = np.sort(creases[2, ::5][cover[::5] > 0.99])
+    noise = float(inside[len(inside) // 32]) if len(inside) else 0.0
+    faint = max(FAINT_CREASE, ABOVE_NOISE * noise)
+    stride = len(mask) + 2 * RIM
+    return np.concatenate(
+        [
+            _ridges(outline, stride, FAINT_OUTLINE, FULL_OUTLINE, True),
+            _ridges(creases, stride, faint, FULL_CREASE * faint, False),
+        ]
+    )
+
+
+@inline
+def _slope(plane: NDArray, i: int, along: int, across: int) -> float:
+    ahead, behind, side = np.uint64(i + along), np.uint64(i - along), np.uint64(across)
+    beside = plane[ahead + side] + plane[ahead - side]
+    beside -= plane[behind + side] + plane[behind - side]
+    return F(0.6) * (plane[ahead] - plane[behind]) + F(0.2) * beside
+
+
+@inline
+def _around(plane: NDArray, i: int, stride: int) -> float:
+    level = plane[np.uint64(i - 1)] + plane[np.uint64(i + 1)]
+    return level + plane[np.uint64(i - stride)] + plane[np.uint64(i + stride)]
+
+
+@kernel
+def _slopes(image: NDArray, mask: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """Give flat planes: the coverage, and x, y and size of its slope and the shade's."""
+    side, _, channels = image.shape
+    stride = side + 2 * RIM
+    size = stride * stride
+    cover, paint = np.zeros(size, F), np.zeros(size, F)
+    green, blue = channels // 2, channels - 1
+    area, light = F(1e-3), F(1e-3)
+    for y in range(side):
+        start = (y + RIM) * stride + RIM
+        covers, paints, pixels = cover[start:], paint[start:], image[y]
+        for x in range(side):
+            covers[x] = F(mask[y, x]) * F(1 / 255)
+            total = F(pixels[x, 0]) + F(pixels[x, green]) + F(pixels[x, blue])
+            paints[x] = total * F(1 / 765) + covers[x] * F(0.02)
+            area += covers[x]
+            light += paints[x]
+
+    outline, creases = np.zeros((3, size), F), np.zeros((3, size), F)
+    for i in range(stride + 1, size - stride - 1):
+        here = np.uint64(i)
+        dx, dy = _slope(cover, i, 1, stride), _slope(cover, i, stride, 1)
+        outline[0, here], outline[1, here] = dx, dy
+        outline[2, here] = np.sqrt(dx * dx + dy * dy)
+    for i in range(stride + 1, size - stride - 1):
+        # The quotient rule takes the outline's own slope out of the paint's.
+        here, covered = np.uint64(i), _around(cover, i, stride) + F(1e-3)
+        shade = _around(paint, i, stride) / covered
+        gain = F(4) * area / (light * max(covered, F(2.5)))
+        dx = (_slope(paint, i, 1, stride) - shade * outline[0, here]) * gain
+        dy = (_slope(paint, i, stride, 1) - shade * outline[1, here]) * gain
+        creases[0, here], creases[1, here] = dx, dy
+        creases[2, here] = np.sqrt(dx * dx + dy * dy) * F(cover[here] > F(0.4))
+    return cover, outline, creases
+
+
+@kernel
+def _ridges(
+    slopes: NDArray, stride: int, faint: float, full: float, is_outline: bool
+) -> NDArray:
+    """Find where slopes peak along the row or the column that they most follow."""
+    edges, n = np.empty((stride * stride, 5), F), 0
+    middle = (stride - 1) / 2
+    for i in range(2 * stride, stride * (stride - 2)):
+        size = slopes[2, np.uint64(i)]
+        if size < faint:
+            continue
+        axis = 0 if abs(slopes[0, i]) > abs(slopes[1, i]) else 1
+        step, peak = stride if axis else 1, slopes[axis, i]
+        before = max(slopes[axis, i - step] / peak, 0.0)
+        after = max(slopes[axis, i + step] / peak, 0.0)
+        if before >= 1 or after > 1:
+            continue
+        # The steady slope of a curved face is no edge.
+        ramp = min(slopes[axis, i - 2 * step] / peak, slopes[axis, i + 2 * step] / peak)
+        contrast = size * (1 - max(ramp, 0.0))
+        if contrast < faint:
+            continue
+        weight = min(contrast / full, 1.0) * (1.0 if is_outline else CREASE_WEIGHT)
+        edges[n, 0], edges[n, 1] = i % stride - middle, i // stride - middle
+        edges[n, axis] += 0.5 * (after - before) / (2 - before - after)
+        edges[n, 2] = slopes[0, i] * weight / abs(peak)
+        edges[n, 3] = slopes[1, i] * weight / abs(peak)
+        edges[n, 4] = is_outline
+        n += 1
+    return edges[:n]
