@@ -1,8 +1,17 @@
 """The names of objects, as classifiers take them."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import _check_y
+
+
+def check_labels(estimator: object, y: ArrayLike | None) -> NDArray:
+    """Return `y` as a column, with scikit-learn's own checks and messages."""
+    if y is None:
+        name = type(estimator).__name__
+        raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+    return _check_y(y, estimator=estimator)
 
 
 def encode_labels(y: NDArray, *, min_classes: int = 2) -> tuple[NDArray, NDArray]:

@@ -13,7 +13,8 @@ from PIL import Image
 
 from skviews._core.files import StrPath, atomic_path
 from skviews._core.parallel import map_items
-from skviews._core.pictures import check_pixels, to_uint8
+from skviews._core.pictures import to_uint8
+from skviews._core.sources import check_picture
 from skviews._core.viewpoints import check_viewpoints
 from skviews.datasets._layout import MASKS_NAME, TABLE_NAME, folded, is_hidden
 from skviews.datasets._viewpoint_table import write_viewpoints
@@ -141,13 +142,7 @@ def _is_folder_name(name: str) -> bool:
 
 
 def _as_png_pixels(picture: ArrayLike, name: str) -> NDArray:
-    pixels = np.atleast_3d(picture)
-    if np.ndim(picture) not in (2, 3) or pixels.shape[2] not in (1, 3, 4):
-        raise ValueError(
-            f"{name} must have the shape (h, w), or (h, w, c) with 1, 3 or 4 channels; "
-            f"got {np.shape(picture)}."
-        )
-    check_pixels(pixels, name)
+    pixels = check_picture(picture, name)
     return to_uint8(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
 

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.validation import _check_y, check_consistent_length, check_is_fitted
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from skviews._core.ground import BACKGROUND_CONSTRAINT, Background
-from skviews._core.labels import encode_labels
+from skviews._core.labels import check_labels, encode_labels, with_unknown
 from skviews._core.parallel import map_chunks
 from skviews._core.pictures import check_pictures
 from skviews._core.viewpoints import check_viewpoints
@@ -246,12 +246,10 @@ class LCVTemplateClassifier(ClassifierMixin, BaseEstimator):
         -------
         self
         """
-        if y is None:
-            raise ValueError("fit requires y to be passed, but the target y is None.")
+        labels = check_labels(self, y)
         if self.min_correlation is not None and self.unknown_label is None:
             raise ValueError("min_correlation needs an unknown_label to give below it.")
         pictures = check_pictures(self, X, reset=True)
-        labels = _check_y(y, estimator=self)
         check_consistent_length(pictures, labels)
         self.classes_, codes = encode_labels(labels, min_classes=1)
         n, size = len(pictures), self.picture_shape_
@@ -295,10 +293,7 @@ class LCVTemplateClassifier(ClassifierMixin, BaseEstimator):
         codes = self._map(self._best_code, X)
         if self.min_correlation is None:
             return self.classes_[codes]
-        unknown = np.array([self.unknown_label])
-        if (unknown.dtype.kind in "iuf") != (self.classes_.dtype.kind in "iuf"):
-            unknown = unknown.astype(object)
-        return np.concatenate([self.classes_, unknown])[codes]
+        return with_unknown(self.classes_, self.unknown_label)[codes]
 
     def predict_proba(self, X: ArrayLike) -> NDArray:
         """Give the probability of each object, which falls as a power of its residual.

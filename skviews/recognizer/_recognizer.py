@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context, clone
 from sklearn.utils import Bunch, Tags, check_random_state
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from skviews._core.crop_stacks import crop_all, open_fitted, with_channels
 from skviews._core.files import StrPath
 from skviews._core.ground import BACKGROUND_CONSTRAINT, Background
-from skviews._core.labels import encode_labels, with_unknown
+from skviews._core.labels import check_labels, encode_labels, with_unknown
 from skviews._core.pictures import is_tiny
 from skviews._core.sources import Pictures, check_one_each, map_parts, open_pictures
 from skviews._core.viewpoints import check_viewpoints
@@ -162,7 +162,7 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         -------
         self
         """
-        labels = self._check_labels(y)
+        labels = check_labels(self, y)
         pictures = open_pictures(self, X, reset=True)
         return self._learn(self._store(pictures, labels, viewpoints, masks))
 
@@ -194,7 +194,7 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         if not hasattr(self, "views_"):
             return self.fit(X, y, viewpoints, masks)
         pictures = open_fitted(self, X)
-        more = self._store(pictures, self._check_labels(y), viewpoints, masks)
+        more = self._store(pictures, check_labels(self, y), viewpoints, masks)
         return self._learn(self.views_.extended(more))
 
     def predict(self, X: Any) -> NDArray:
@@ -349,10 +349,6 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         ViewRecognizer
         """
         return _model_file.read(cls, path)
-
-    def _check_labels(self, y: ArrayLike | None) -> NDArray:
-        # Without X, scikit-learn would forget the names of the columns.
-        return validate_data(clone(self), y=y)
 
     def _store(
         self, pictures: Pictures, labels: NDArray, viewpoints: Any, masks: Any
