@@ -79,6 +79,10 @@ def imported_parts(file):
 
 def test_imports_point_down_the_layers():
     level = {part: i for i, layer in enumerate(LAYERS) for part in layer}
+    level |= {
+        each.__name__: level[each.__module__.split(".")[1]]
+        for each in filter(inspect.isclass, PUBLIC)
+    }
     root = Path(skviews.__file__).parent
     for file in set(root.rglob("*.py")) - {root / "__init__.py"}:
         own = file.relative_to(root).parts[0].removesuffix(".py")

@@ -12,6 +12,7 @@ import skviews
 from skviews import datasets
 from skviews._core.labels import members
 from skviews.classifiers._stored_views import choose_stored
+from skviews.datasets._load_images import list_images
 
 Hemisphere = Literal["upper", "full"]
 
@@ -87,10 +88,13 @@ def learn_catalogue(
 ) -> "skviews.ViewRecognizer":
     """Fit `model` to a folder of photos, or to renders of a folder of meshes.
 
-    Renders wait on disk, so that memory need not hold them.
+    Photos and renders wait on disk, so that memory need not hold them.
     """
     work: dict[str, Any] = {"n_jobs": model.n_jobs, "progress": bool(model.verbose)}
     if not holds_meshes(path):
+        files, target, viewpoints, mask_files = list_images(path)
+        if mask_files is None:
+            return model.fit(files, target, viewpoints)
         photos = datasets.load_images(path, **work)
         return model.fit(photos.images, photos.target, photos.viewpoints, photos.masks)
     meshes = datasets.load_meshes(path, up=up)

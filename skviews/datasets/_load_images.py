@@ -91,12 +91,7 @@ def load_images(
     >>> photos.viewpoints[:, 0]
     array([  0.,  90., 180.])
     """
-    root = Path(path).expanduser()
-    objects = find_pictures(root)
-    files = list(objects)
-    viewpoints = _find_viewpoints(root, files, azimuth_step)
-    mask_files = find_masks(files)
-
+    files, target, viewpoints, mask_files = list_images(path, azimuth_step)
     read = partial(read_image, max_side=max_side)
     read_all = partial(map_items, read, n_jobs=n_jobs)
     pictures = list(read_all(files, progress="Reading pictures" if progress else None))
@@ -107,11 +102,22 @@ def load_images(
         masks = _stack_if_alike(list(map(_to_mask, drawn, pictures, mask_files)))
     return Bunch(
         images=_stack_if_alike(_in_one_mode(pictures)),
-        target=np.array(list(objects.values())),
+        target=target,
         viewpoints=viewpoints,
         masks=masks,
         filenames=np.array([str(file) for file in files]),
     )
+
+
+def list_images(
+    path: StrPath, azimuth_step: float | None = None
+) -> tuple[list[Path], NDArray, NDArray | None, list[Path] | None]:
+    """Give a folder's picture files, names, viewpoints and mask files, all unread."""
+    root = Path(path).expanduser()
+    objects = find_pictures(root)
+    files = list(objects)
+    viewpoints = _find_viewpoints(root, files, azimuth_step)
+    return files, np.array(list(objects.values())), viewpoints, find_masks(files)
 
 
 def _find_viewpoints(
