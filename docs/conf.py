@@ -20,6 +20,7 @@ html_title = f"skviews {release}"
 html_show_copyright = False
 
 myst_heading_anchors = 3
+smartquotes = False  # They would curl primes, and the quotes around "auto".
 
 default_role = "code"
 autodoc_typehints = "none"  # The docstrings give the types.
@@ -29,6 +30,7 @@ sphinx_gallery_conf = {
     "examples_dirs": "examples",
     "gallery_dirs": "gallery",
     "within_subsection_order": "FileNameSortKey",
+    "min_reported_time": 600,
     "download_all_examples": False,
     "write_computation_times": False,
     "abort_on_example_error": True,
