@@ -1,4 +1,4 @@
-"""The catalogues and scenes on which `locate` is measured and its weights are fitted."""
+"""The catalogues and scenes on which `locate` is measured, and its weights fitted."""
 
 from pathlib import Path
 
@@ -21,7 +21,7 @@ COIL = {"coil-20": "coil-20-proc", "coil-100": "coil-100-part"}
 
 
 def catalogue(name, seed, size=128):
-    """Give 20 objects' training views, their other views, and three sets of distractors.
+    """Give 20 objects' training views, their other views, and sets of distractors.
 
     `name` is "chairs", "built-in", "parts", "coil-20", "coil-100" or "grey coil-100".
     """

@@ -15,6 +15,7 @@ from scipy.special import expit
 from skviews import ViewRecognizer
 from skviews._core.viewpoints import angle_between
 from skviews.datasets import make_scenes
+from skviews.datasets._scenes.photographs import shipped_photographs
 from skviews.recognizer._locating import weights
 
 #: Each catalogue's name, seed and picture size, and its share of the scenes.
@@ -28,6 +29,10 @@ SETS = [
     ("grey coil-100", 7, 128, 0.1),
 ]
 SCALES = 0.6, 1.6
+#: Added to the last intercept, as many of the wrong candidates that the regression
+#: counts are explained away by a right one.
+LENIENCY = 0.7
+PLAIN = [np.full((8, 8, 3), colour) for colour in (255, 20, 215, (150, 110, 70))]
 
 
 def examples(model, scenes, index):
@@ -96,6 +101,7 @@ def main():
                 test,
                 int(share * total / 2),
                 distractors=distractors,
+                grounds=shipped_photographs() + PLAIN,
                 hidden=hidden,
                 random_state=1000 + 2 * seed + bool(hidden),
             )
@@ -103,7 +109,9 @@ def main():
                 for stage, *example in examples(model, scenes, index):
                     rows[stage].append(labelled(*example))
     for stage, found in rows.items():
-        print(stage, "=", fit(found, getattr(weights, stage)))
+        fitted = fit(found, getattr(weights, stage))
+        fitted[""] += LENIENCY * (stage == "FINAL")
+        print(stage, "=", fitted)
 
 
 if __name__ == "__main__":

@@ -29,8 +29,8 @@ class Detection:
         How far the viewpoint may be wrong, in degrees. It is large when the object
         fits about as well from elsewhere.
     box : tuple of int
-        x0, y0, x1, y1: the object, hidden parts included, fills ``scene[y0:y1, x0:x1]``.
-        The box ends at the frame.
+        x0, y0, x1, y1, hidden parts included but ending at the frame: the object fills
+        ``scene[y0:y1, x0:x1]``.
     mask : ndarray of bool of shape (h, w)
         The object's pixels in the scene, hidden ones included.
 

@@ -15,7 +15,7 @@ CLIPPED = 250
 
 
 class Light(NamedTuple):
-    """A gain and an offset ``(..., 1)``, and a tint ``(..., 1, 3)`` of no brightness."""
+    """A gain and offset ``(..., 1)``, and a tint ``(..., 1, 3)`` of no brightness."""
 
     gain: NDArray
     offset: NDArray

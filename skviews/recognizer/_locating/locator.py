@@ -120,7 +120,7 @@ class Locator:
         return candidates
 
     def _is_worth_trying(self, found: Hypotheses, index: int, tried: NDArray) -> bool:
-        """Tell whether a hypothesis is at a new place, or a real rival at an old one."""
+        """Tell whether a hypothesis is at a new place, or a rival at an old one."""
         rivals = tried[box_iou(found.boxes[index], found.boxes[tried]) > SAME_PLACE]
         if not len(rivals):
             return True

@@ -78,7 +78,7 @@ def _creases(
 def _ridges(
     slope: NDArray, square: NDArray, where: NDArray
 ) -> tuple[NDArray, NDArray, NDArray]:
-    """Give the places, to a fraction of a pixel, normals and slopes of edges' crests."""
+    """Give the places, between pixels, the normals and the slopes of edges' crests."""
     y, x = np.nonzero(where)
     at, normals = x + 1j * y, np.exp(0.5j * np.angle(square[y, x]))
     slopes = _at(slope, at + normals * np.array([[-1], [0], [1]]))

@@ -16,7 +16,7 @@ ROUGHNESS = 0.8
 
 
 def edge_channels(energy: NDArray, square: NDArray) -> NDArray:
-    """Give planes of roughness and of `HARMONICS`, in which all clear edges are alike."""
+    """Give planes of roughness and of `HARMONICS`, alike for all clear edges."""
     channels = np.empty((1 + 2 * len(HARMONICS), *energy.shape), np.float32)
     strength = np.divide(energy, energy + FLOOR**2, out=channels[0])
     direction = square * (1 / (energy + 1e-6))

@@ -1,4 +1,4 @@
-"""The scan of a scene: windows against groups, then against the best groups' members."""
+"""The scan: windows against groups, then against the members of the best."""
 
 import math
 from collections.abc import Iterator

@@ -20,7 +20,7 @@ SHARP = 1.25
 class Patch:
     """Pixels on a grid whose cells are `step` pixels of the user's picture wide."""
 
-    #: ``(1 or 3, h, w)``, black beyond the frame.
+    #: ``(1 or 3, h, w)``, with the frame's edge repeated beyond it.
     planes: NDArray
     #: ``(h, w)``: which pixels lie in the frame.
     framed: NDArray
@@ -37,12 +37,9 @@ class Patch:
         first = np.floor(box[:2] - MARGIN * step)
         columns, rows = np.ceil((box[2:] - first) / step).astype(int) + MARGIN
         octave = int(octave_for(np.float64(step), 4))
-        zoom, planes = 2**octave, scene.planes(octave)
-        x, y = (first + 0.5) / zoom - 0.5
-        left, top = max(int(x) - 8, 0), max(int(y) - 8, 0)
-        reach = int(max(rows, columns) * step / zoom) + 16
-        part = planes[:, top : top + reach, left : left + reach].copy()
-        pixels = resample(part, (x - left, y - top), step / zoom, (rows, columns))
+        zoom = 2**octave
+        origin = (first + 0.5) / zoom - 0.5
+        pixels = _sample(scene.planes(octave), origin, step / zoom, (rows, columns))
         xs, ys = first[0] + step * np.arange(columns), first[1] + step * np.arange(rows)
         height, width = scene.shape
         framed = ((ys >= 0) & (ys < height))[:, None] & (xs >= 0) & (xs < width)
@@ -68,3 +65,17 @@ class Patch:
         image = Image.fromarray(plane.astype(np.float32))
         resized = image.resize(size, Image.Resampling.BILINEAR, tuple(box.ravel()))
         return np.asarray(resized) >= 0.5
+
+
+def _sample(
+    planes: NDArray, origin: NDArray, step: float, shape: tuple[int, int]
+) -> NDArray:
+    """Resample part of large planes, whose edge pixels repeat outwards."""
+    low = np.floor(origin - step).astype(int)
+    high = np.ceil(origin + step * (np.array(shape[::-1]) + 1)).astype(int)
+    x, y = (
+        np.arange(start, stop).clip(0, size - 1)
+        for start, stop, size in zip(low, high, planes.shape[:0:-1], strict=True)
+    )
+    part = np.ascontiguousarray(planes[:, y[:, None], x])
+    return resample(part, tuple(origin - low), step, shape)
