@@ -40,8 +40,12 @@ class Alignment(NamedTuple):
     rolls: NDArray
     #: Squared, at that roll; infinite for a repeat.
     distances: NDArray
-    #: Each view's weight in its object's blend.
-    weights: NDArray
+
+    def by_class(self, n_classes: int) -> NDArray:
+        """Give every class a cost; those left out get the highest."""
+        costs = np.full(n_classes, self.costs[-1])
+        costs[self.codes] = self.costs
+        return costs
 
 
 class Aligner:
@@ -72,10 +76,15 @@ class Aligner:
         sizes = _sizes(signed)
         return frames, signatures.pack(signed), squared_norms(sizes), sizes @ self.axes
 
-    def align(self, image: NDArray, mask: NDArray) -> Alignment:
-        """Find the objects whose views best explain the edges of one crop."""
+    def align(self, image: NDArray, mask: NDArray, without: int = -1) -> Alignment:
+        """Find the objects whose views best explain the edges of one crop.
+
+        `without` is a stored view to leave out, which must not be its object's last.
+        """
         (frame,), (query,) = signatures.sign(image[None], mask[None])
-        found = self._blend(query, *self._roll(query, *self._shortlist(query)))
+        views, present = self._shortlist(query)
+        present &= views != without
+        found = self._blend(query, *self._roll(query, views, present))
         n_close = np.sum(found.costs[: OVERLAID[0]] < CLOSE * found.costs[0])
         if n_close == 1:
             return found
@@ -128,11 +137,9 @@ class Aligner:
         spin = (query * 1j * signatures.ORDERS[:, None]).astype(np.complex64)
         spins = offsets @ spin.ravel().view(np.float32) / (np.linalg.norm(spin) + 1e-3)
         grams = offsets @ offsets.swapaxes(1, 2) - spins[:, None] * spins[..., None]
-        costs, weights = blend(grams, np.isfinite(distances))
+        costs = blend(grams, np.isfinite(distances))
         codes, rolls = self.codes[views[:, 0]], self.rolls[turns]
-        return _cheapest_first(
-            Alignment(codes, costs, views, rolls, distances, weights)
-        )
+        return _cheapest_first(Alignment(codes, costs, views, rolls, distances))
 
     def _overlay(self, overlay: Overlay, found: Alignment, n_objects: int) -> NDArray:
         """Give the first objects' costs on a map fine enough for holes and teeth."""
@@ -150,7 +157,7 @@ class Aligner:
                 ]
             )
             grams.append(offsets @ offsets.T)
-        return blend(np.array(grams), np.isfinite(found.distances[kept]))[0]
+        return blend(np.array(grams), np.isfinite(found.distances[kept]))
 
 
 def _sizes(signed: NDArray) -> NDArray:

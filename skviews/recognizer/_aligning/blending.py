@@ -9,8 +9,8 @@ RIDGE = 0.02
 LEAST = 1e-4
 
 
-def blend(grams: NDArray, present: NDArray) -> tuple[NDArray, NDArray]:
-    """Give the squared residual of each object's best blend, and its views' weights.
+def blend(grams: NDArray, present: NDArray) -> NDArray:
+    """Give the squared residual of each object's best blend of its views.
 
     `grams` is ``(objects, views, views)``: the scalar products of the views' offsets
     from the query. The weights sum to one, and are zero where `present` is not set.
@@ -21,5 +21,4 @@ def blend(grams: NDArray, present: NDArray) -> tuple[NDArray, NDArray]:
     ridges = RIDGE * distances**2 / distances.min(axis=1, keepdims=True)
     grams[:, diagonal, diagonal] += ridges
     weights = np.linalg.solve(grams, present[..., None].astype(float))[..., 0]
-    residuals = 1 / weights.sum(axis=1)
-    return residuals + LEAST, weights * residuals[:, None]
+    return 1 / weights.sum(axis=1) + LEAST

@@ -13,7 +13,7 @@ RIM = 4
 FAINT_OUTLINE, FULL_OUTLINE = 0.15, 0.6
 #: The faintest crease, as a share of the mean shade, and as a multiple of the slope
 #: that noise gives the flattest pixels.
-FAINT_CREASE, ABOVE_NOISE = 0.025, 10.0
+FAINT_CREASE, ABOVE_NOISE = 0.025, 14.0
 #: The light decides a crease's contrast, so nearly all that show count alike.
 FULL_CREASE, CREASE_WEIGHT = 1.5, 0.65
 
@@ -53,7 +53,7 @@ def _around(plane: NDArray, i: int, stride: int) -> float:
 
 @kernel
 def _slopes(image: NDArray, mask: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-    """Give flat planes: the coverage, and x, y and size of its slope and the shade's."""
+    """Give flat planes of coverage, its slope (x, y, size) and the shade's slope."""
     side, _, channels = image.shape
     stride = side + 2 * RIM
     size = stride * stride

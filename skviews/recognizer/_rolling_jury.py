@@ -1,0 +1,89 @@
+"""The jury for objects at any angle, which also hears the evidence of their edges."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from skviews.recognizer._aligning import Aligner, Alignment
+from skviews.recognizer._experts import Exemplars
+from skviews.recognizer._features import describe
+from skviews.recognizer._jury import SHARPNESS, Jury, Likeness, Verdicts
+from skviews.recognizer._views import StoredViews
+
+#: From this `max_roll`, the light falls on an object quite unlike in its stored views.
+LARGE_ROLL = 45.0
+#: Edges that cost this much are in full doubt: views are sparse, or the picture poor.
+DOUBTFUL = 0.04
+#: The weights of the edges' log cost and of the experts, with no doubt and in full.
+EDGE_WEIGHTS, EXPERT_WEIGHTS = (10.0, 3.0), (2.5, SHARPNESS)
+#: The stored views that are tried without themselves, to learn what a known one costs.
+N_TRIALS = 48
+
+
+class RollingJury(Jury):
+    """Edges decide as far as they explain a crop, and the experts decide the rest."""
+
+    def __init__(
+        self,
+        features: Any,
+        exemplars: Exemplars,
+        codes: NDArray,
+        max_roll: float,
+        views: StoredViews,
+        **work: Any,
+    ) -> None:
+        super().__init__(features, exemplars, codes, None, max_roll)
+        self.aligner = Aligner(views, codes, max_roll, **work)
+        self.high_cost = _high_cost(self.aligner)
+
+    def hear(self, images: NDArray, masks: NDArray) -> Verdicts:
+        """Weigh the evidence for each class in each crop."""
+        found = list(map(self.aligner.align, images, masks))
+        rows, rolls = self._unrolled(images, masks, found)
+        memberships = self.memberships(rows)
+        costs = np.array([each.by_class(len(self.views_of)) for each in found])
+        doubt = (costs.min(axis=1, keepdims=True) / DOUBTFUL) ** 2
+        evidence = np.interp(doubt, (0, 1), EXPERT_WEIGHTS) * memberships
+        evidence -= np.interp(doubt, (0, 1), EDGE_WEIGHTS) * np.log(costs)
+        # Another light lowers the experts' scores, so edges may vouch for an object.
+        memberships = np.maximum(memberships, 0.5 ** (costs / self.high_cost))
+        return Verdicts(softmax(evidence, axis=1), memberships, rows, rolls, found)
+
+    def likeness(self, verdicts: Verdicts, crop: int, code: int) -> Likeness:
+        """Compare one of the crops heard with the stored views of a class."""
+        found = verdicts.alignments[crop]
+        (places,) = np.nonzero((found.codes == code) & (found.costs < DOUBTFUL))
+        if not len(places):
+            return super().likeness(verdicts, crop, code)
+        kept = places[0], np.isfinite(found.distances[places[0]])
+        return Likeness(found.views[kept], found.distances[kept], found.rolls[kept])
+
+    def _unrolled(
+        self, images: NDArray, masks: NDArray, found: list[Alignment]
+    ) -> tuple[NDArray, NDArray]:
+        """Describe each crop at the roll of its edges, or search if in doubt."""
+        rows, rolls = [], []
+        for image, mask, each in zip(
+            images[:, None], masks[:, None], found, strict=True
+        ):
+            if each.costs[0] < DOUBTFUL:
+                roll = each.rolls[0, 0]
+                row = describe(self.features, image, mask, [-roll])[0, 0]
+            else:
+                (row,), (roll,) = self._upright(image, mask)
+            rows.append(row)
+            rolls.append(roll)
+        return np.array(rows), np.array(rolls)
+
+
+def _high_cost(aligner: Aligner) -> float:
+    """Give a cost that most new views of known objects stay below."""
+    codes, views = aligner.codes, aligner.stored
+    (with_company,) = np.nonzero(np.bincount(codes)[codes] > 1)
+    costs = [
+        aligner.align(views.images[view], views.masks[view], without=view).costs[0]
+        for view in np.random.default_rng(0).permutation(with_company)[:N_TRIALS]
+    ]
+    return float(min(np.quantile(costs or [DOUBTFUL], 0.85), DOUBTFUL))
