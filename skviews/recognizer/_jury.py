@@ -11,6 +11,7 @@ from sklearn.base import clone
 from skviews._core.labels import members
 from skviews._core.nearest import squared_norms
 from skviews.classifiers import LocalRidgeClassifier
+from skviews.recognizer._aligning import Alignment
 from skviews.recognizer._experts import VIRTUAL_ROLL, Exemplars, train_experts
 from skviews.recognizer._features import describe
 
@@ -32,6 +33,8 @@ class Verdicts(NamedTuple):
     #: ``(n, columns)``: each crop's description once its `rolls` is taken out.
     rows: NDArray
     rolls: NDArray
+    #: What each crop's edges say, if they were heard.
+    alignments: list[Alignment | None]
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ class Jury:
             probabilities = softmax(SHARPNESS * memberships, axis=1)
         else:
             probabilities = _probabilities(self.judge, rows, len(self.views_of))
-        return Verdicts(probabilities, memberships, rows, rolls)
+        return Verdicts(probabilities, memberships, rows, rolls, [None] * len(rows))
 
     def memberships(
         self, rows: NDArray, barred: tuple[NDArray, NDArray] | None = None
@@ -85,8 +88,9 @@ class Jury:
         scores = np.array([expert.scores(rows, barred) for expert in self.experts])
         return np.tensordot(self.weights, scores, 1)
 
-    def likeness(self, row: NDArray, roll: float, code: int) -> Likeness:
-        """Compare a described crop with each stored view of a class, at its best."""
+    def likeness(self, verdicts: Verdicts, crop: int, code: int) -> Likeness:
+        """Compare one of the crops heard with the stored views of a class."""
+        row, roll = verdicts.rows[crop], verdicts.rolls[crop]
         expert, views = self.experts[-1], self.views_of[code]
         # Exemplars come in whole copies of the stored views.
         exemplars = views + np.arange(0, len(self.sources), len(self.codes))[:, None]

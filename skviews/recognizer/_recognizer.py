@@ -1,6 +1,7 @@
 """Which known object a picture shows, and from where, with nothing to choose."""
 
 from collections.abc import Callable
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, Self
 
@@ -11,7 +12,7 @@ from sklearn.utils import Bunch, Tags, check_random_state
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from skviews._core.crop_stacks import crop_all, open_fitted, with_channels
+from skviews._core.crop_stacks import crop_all, open_fitted
 from skviews._core.files import StrPath
 from skviews._core.ground import BACKGROUND_CONSTRAINT, Background
 from skviews._core.labels import check_labels, encode_labels, with_unknown
@@ -21,13 +22,15 @@ from skviews._core.viewpoints import check_viewpoints
 from skviews.features import ViewDescriptor
 from skviews.lcv import LCVTemplateClassifier
 from skviews.recognizer import _model_file
+from skviews.recognizer._answers import Answerer, Columns
 from skviews.recognizer._experts import Exemplars, make_exemplars
 from skviews.recognizer._features import fit_features
-from skviews.recognizer._jury import Jury, Verdicts
+from skviews.recognizer._jury import Jury
 from skviews.recognizer._locating.claims import THRESHOLD
 from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._locating.locator import Locator
-from skviews.recognizer._pose import Pose, find_pose
+from skviews.recognizer._rolling_jury import LARGE_ROLL, RollingJury
+from skviews.recognizer._second_look import LEAST_VIEWS
 from skviews.recognizer._self_test import choose_threshold, find_confusable
 from skviews.recognizer._views import StoredViews
 
@@ -49,10 +52,15 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         Names the described crops. None is :class:`LocalRidgeClassifier`.
     max_roll : float, default=15
         How far, in degrees, an object may be turned in the picture; 180 is any angle.
+        From 45, with the default `features` and `classifier`, edges are matched too.
     threshold : "auto" or float, default="auto"
         The score from which an object is known. "auto" is chosen in `fit`.
     unknown_label : object, default=None
         What `predict` gives for an object that is not known; None always gives a name.
+    second_look : bool, default=True
+        When the answer for a photo is in doubt, seek the object as `locate` does and
+        cut it out again. It takes a few tenths of a second for such a photo, and is
+        done only with 36 or more views an object, and no foreign `classifier`.
     background : {"auto", "white", "black"}, float or RGB triple, default="auto"
         The ground behind the objects, in 0..1. "auto" reads it from each picture.
     image_shape : tuple of int, default=None
@@ -105,6 +113,7 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
             Interval(Real, None, None, closed="neither"),
         ],
         "unknown_label": "no_validation",
+        "second_look": ["boolean"],
         "background": BACKGROUND_CONSTRAINT,
         "image_shape": ["array-like", None],
         "n_jobs": [Integral, None],
@@ -120,6 +129,7 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         max_roll: float = 15,
         threshold: float | Literal["auto"] = "auto",
         unknown_label: Any = None,
+        second_look: bool = True,
         background: Background = "auto",
         image_shape: tuple[int, ...] | None = None,
         n_jobs: int | None = None,
@@ -131,6 +141,7 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         self.max_roll = max_roll
         self.threshold = threshold
         self.unknown_label = unknown_label
+        self.second_look = second_look
         self.background = background
         self.image_shape = image_shape
         self.n_jobs = n_jobs
@@ -210,7 +221,7 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         ndarray of shape (n,)
             The likeliest name, or `unknown_label` if it is set and the score is low.
         """
-        answers = self._ask(self._name, X)
+        answers = self._ask(Answerer.names, X)
         if self.unknown_label is None:
             return answers.label
         names = with_unknown(self.classes_, self.unknown_label)
@@ -229,7 +240,7 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         -------
         ndarray of shape (n, n_classes)
         """
-        return self._ask(self._weigh, X).probabilities
+        return self._ask(Answerer.probabilities, X).probabilities
 
     def predict_viewpoint(
         self, X: Any, return_std: bool = False
@@ -284,7 +295,7 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
             view
                 The index in `views_` of the most similar view of `label`.
         """
-        return self._ask(self._name_and_pose, X)
+        return self._ask(Answerer.names_and_poses, X)
 
     def locate(
         self,
@@ -385,7 +396,7 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
     ) -> None:
         """Build all that is quick to derive, after learning or loading."""
         classes, codes = encode_labels(views.labels, min_classes=1)
-        self._jury = Jury(features, exemplars, codes, self.classifier, self.max_roll)
+        self._jury = self._summon(views, features, exemplars, codes)
         self.classes_, self.views_, self.features_ = classes, views, features
         self._lcv = self._locator = None
         if not is_tiny(views.images):
@@ -394,53 +405,39 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
             self._lcv.fit(views.images, views.labels, angles, masks=views.masks)
             self._locator = Locator(views, self._lcv, self.max_roll)
 
+    def _summon(
+        self, views: StoredViews, features: Any, exemplars: Exemplars, codes: NDArray
+    ) -> Jury:
+        is_default = self.features is None and self.classifier is None
+        if is_default and self.max_roll >= LARGE_ROLL and not is_tiny(views.images):
+            work = self._work("Tracing edges")
+            return RollingJury(features, exemplars, codes, self.max_roll, views, **work)
+        return Jury(features, exemplars, codes, self.classifier, self.max_roll)
+
     @property
     def threshold_(self) -> float:
         """The score from which an object is known."""
         chosen = self._chosen_threshold
         return chosen if self.threshold == "auto" else float(self.threshold)
 
-    def _ask(self, question: Callable[[Pictures, Any], dict], X: Any) -> Bunch:
+    def _ask(self, question: Callable[..., Columns], X: Any) -> Bunch:
         check_is_fitted(self)
+        is_dense = len(self.views_.labels) >= LEAST_VIEWS * len(self.classes_)
+        looks_twice = self.second_look and is_dense and self._jury.judge is None
+        answerer = Answerer(
+            self.views_,
+            self.classes_,
+            self._jury,
+            self._lcv,
+            self._locator if looks_twice else None,
+            self.background,
+            self.threshold_,
+        )
         work = self._work("Recognising")
-        parts = list(map_parts(question, open_fitted(self, X), **work))
+        parts = list(
+            map_parts(partial(question, answerer), open_fitted(self, X), **work)
+        )
         return Bunch(**{k: np.concatenate([p[k] for p in parts]) for k in parts[0]})
-
-    def _weigh(self, pictures: Pictures, _: Any) -> dict:
-        return {"probabilities": self._jury.hear(*self._crop(pictures)).probabilities}
-
-    def _name(self, pictures: Pictures, _: Any) -> dict:
-        return self._names(self._jury.hear(*self._crop(pictures)))
-
-    def _name_and_pose(self, pictures: Pictures, _: Any) -> dict:
-        images, masks = self._crop(pictures)
-        verdicts = self._jury.hear(images, masks)
-        best = verdicts.probabilities.argmax(axis=1)
-        likenesses = map(self._jury.likeness, verdicts.rows, verdicts.rolls, best)
-        poses = [
-            find_pose(self._lcv, self.views_.viewpoints, *each)
-            for each in zip(images, masks, likenesses, strict=True)
-        ]
-        columns = map(np.array, zip(*poses, strict=True))
-        return self._names(verdicts) | dict(zip(Pose._fields, columns, strict=True))
-
-    def _names(self, verdicts: Verdicts) -> dict:
-        ranked = np.argsort(-verdicts.probabilities, axis=1, kind="stable")
-        best = np.arange(len(ranked)), ranked[:, 0]
-        alone = len(self.classes_) == 1
-        return {
-            "label": self.classes_[best[1]],
-            "probability": verdicts.probabilities[best],
-            "runner_up": np.full(len(ranked), None)
-            if alone
-            else self.classes_[ranked[:, 1]],
-            "score": verdicts.memberships[best],
-            "known": verdicts.memberships[best] >= self.threshold_,
-        }
-
-    def _crop(self, pictures: Pictures) -> tuple[NDArray, NDArray]:
-        images, masks, _ = crop_all(pictures, background=self.background)
-        return with_channels(images, self.views_.images.shape[3]), masks
 
     def _work(self, title: str) -> dict[str, Any]:
         return {"n_jobs": self.n_jobs, "progress": title if self.verbose else None}

@@ -228,3 +228,15 @@ def test_coil_from_four_views(real_data):
     train = photos.viewpoints[:, 0] % 90 == 20
     model = ViewRecognizer().fit(photos.images[train], photos.target[train])
     assert model.score(photos.images[1::3], photos.target[1::3]) > 0.985
+
+
+def test_a_second_look_rescues_faces_as_bright_as_the_ground(model):
+    views = render(KNOWN, [[30, 25], [220, 30]])
+    ground = [
+        np.median(image[mask])
+        for image, mask in zip(views.images, views.masks, strict=True)
+    ]
+    photos = np.where(views.masks, views.images, np.reshape(ground, (-1, 1, 1)) + 4)
+    photos = (photos + np.random.default_rng(0).normal(0, 1.5, photos.shape)) / 255
+    hasty = pickle.loads(pickle.dumps(model)).set_params(second_look=False)
+    assert model.score(photos, views.target) > hasty.score(photos, views.target) + 0.1

@@ -1,0 +1,57 @@
+"""Cutting an object out again, guided by the catalogue, when the first cut is in doubt.
+
+On a real ground a face as bright as the ground gets lost, or a shadow gets kept. The
+search for objects in scenes needs no cut, and its mask makes a better one.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skviews._core.crop import Crop, crop_object
+from skviews._core.ground import Background
+from skviews.recognizer._jury import Verdicts
+from skviews.recognizer._locating.detection import Detection
+from skviews.recognizer._locating.locator import Locator
+
+#: A second look is taken below this probability, in a catalogue of this many views an
+#: object. With fewer, doubt comes from the gaps between views.
+DOUBT, LEAST_VIEWS = 0.97, 36
+#: The sizes to search, against what the first cut suggests, and the window, in crops.
+SIZES, WINDOW = np.array([0.7, 1.6]), 1.8
+#: The least score of a detection that is believed.
+LEAST_SCORE = 0.15
+
+
+def cut_again(
+    picture: NDArray, background: Background, locator: Locator
+) -> tuple[Crop, Detection] | None:
+    """Crop by the mask of the best detection near the first cut, and give both."""
+    if _has_even_border(picture):
+        return None
+    first = crop_object(picture, background=background)
+    if not first.mask.any():
+        return None
+    reach = WINDOW * len(first.mask) / first.scale / 2
+    corners = np.add.outer([-reach, reach], first.centre).clip(0).astype(int)
+    (left, top), (right, bottom) = corners
+    window = picture[top:bottom, left:right]
+    size = np.median(locator.views.scales) / first.scale
+    for best in locator.locate(window, tuple(size * SIZES), LEAST_SCORE)[:1]:
+        return crop_object(window, mask=best.mask), best
+    return None
+
+
+def heed(verdicts: Verdicts, detection: Detection, code: int) -> None:
+    """Add a detection's own opinion to the verdict on the crop that it gave."""
+    trust = detection.probability * np.sqrt(detection.score)
+    verdicts.probabilities[0] *= 1 - trust
+    verdicts.probabilities[0, code] += trust
+    # The new mask has a known object's shape, so the likeness proves little itself.
+    verdicts.memberships[0] *= detection.score
+
+
+def _has_even_border(picture: NDArray) -> bool:
+    """Tell a render or a transparent ground, on which the first cut is exact."""
+    border = np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
+    is_transparent = picture.shape[2] == 4 and not border[:, 3].all()
+    return is_transparent or bool((border == border[0]).all())
