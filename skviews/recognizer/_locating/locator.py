@@ -31,7 +31,7 @@ from skviews.recognizer._views import StoredViews
 #: closely; with each, how many of them may lie at the best place.
 SEEDS, SHORTLIST = (70, 6), (100, 12)
 #: Verification stops after this many failures, or at these log odds.
-MAX_FAILURES, HOPELESS = 10, -7.5
+MAX_FAILURES, HOPELESS = 7, -7.5
 #: A place has at most this many candidates, within these log odds of its best; two of
 #: one object lie this many degrees apart.
 MAX_RIVALS, MARGIN, APART = 4, 4.0, 20.0

@@ -14,8 +14,9 @@ from skviews.recognizer._locating.gradients import FLOOR, edges
 
 #: A view's pixel spans at most this many of the octave that it is aligned in.
 MAX_STEP = 1.7
-#: The entries of `Scene.field` for one pixel; the direction is that of twice the angle.
-COLOUR, ENERGY, RIDGE, DIRECTION = slice(0, 3), 3, 4, slice(5, 7)
+#: The entries of `Scene.field` for a pixel: its colour, how near it is to the crest of
+#: an edge, and the cosine and sine of twice that edge's angle.
+COLOUR, RIDGE, DIRECTION = slice(0, 3), 3, slice(4, 6)
 
 
 def octave_for(size: Any, most: float) -> Any:
@@ -54,12 +55,11 @@ class Scene:
         return self._edges[octave]
 
     def field(self, octave: int) -> NDArray:
-        """Give ``(h, w, 7)``: all that alignment reads of a pixel, side by side."""
+        """Give ``(h, w, 6)``: all that alignment reads of a pixel, side by side."""
         if octave not in self._fields:
             energy, square = self.edges(octave)
             field = np.empty((*energy.shape, DIRECTION.stop), np.float32)
             field[..., COLOUR] = self.planes(octave).transpose(1, 2, 0)
-            field[..., ENERGY] = energy
             field[..., RIDGE] = energy / (dilate(energy) + 4 * FLOOR**2)
             direction = field[..., DIRECTION].view(np.complex64)[..., 0]
             np.multiply(square, 1 / (energy + 1e-6), out=direction)

@@ -7,6 +7,7 @@ regression, with the sign of each weight fixed beforehand.
 from collections.abc import Mapping
 from typing import Any
 
+#: For sketches aligned roughly and closely, and for synthesised views.
 ROUGH = {
     "": -15.04,
     "lost": -12.42,
@@ -56,8 +57,12 @@ FINAL = {
     "hidden": 2.64,
     "hollow": -3.73,
 }
+#: The weight of a change of hue at every stage. It is set and not fitted, as it only
+#: matters for objects that differ in nothing else.
+TINT = -6.0
 
 
 def weigh(evidence: Mapping[str, Any], weights: Mapping[str, float]) -> Any:
     """Sum the evidence by its weights; the nameless weight is the intercept."""
-    return sum(w * (evidence[name] if name else 1) for name, w in weights.items())
+    terms = (w * (evidence[name] if name else 1) for name, w in weights.items())
+    return sum(terms) + TINT * evidence["tint"]

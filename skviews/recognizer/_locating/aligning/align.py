@@ -60,7 +60,7 @@ class Aligner:
             | fit.light.strangeness(self.catalogue.in_colour and not self.scene.is_grey)
             | self._excesses(found.views, poses)
         )
-        evidence["length"] = np.log(sketches["length"])
+        evidence["length"] = np.log(1 + sketches["length"] * fit.framed.mean(axis=1))
         evidence["small"] = -np.log(abs(poses)).clip(max=0)
         evidence["proposal"] = found.evidence.get("proposal", found.scores)
         scores = weights.weigh(evidence, weights.CLOSE if closely else weights.ROUGH)

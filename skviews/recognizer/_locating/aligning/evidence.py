@@ -7,7 +7,7 @@ from skviews._core.nearest import squared_norms
 from skviews._core.pictures import LUMA
 from skviews.recognizer._locating.aligning.fit import RADIUS, Fit
 from skviews.recognizer._locating.occlusion import shown
-from skviews.recognizer._locating.scene import COLOUR, ENERGY
+from skviews.recognizer._locating.scene import COLOUR
 
 #: An edge point with less support has found nothing.
 LOST = 0.15
@@ -22,31 +22,25 @@ def close_evidence(fit: Fit, cuts: NDArray) -> dict[str, NDArray]:
     """Add those of the part that shows best, and of the ground round the outline."""
     agreement, seen, expected = _surface(fit)
     edges, spots = _best_shown(fit, agreement, cuts)
-    outline, places, bare = fit.edges["outline"], fit.edge_places, fit.bare_support
+    places, bare = fit.edge_places, fit.bare_support
     inside = fit.read(places + fit.normals * fit.insets[:, None])[0]
     outside = fit.read(places - fit.normals * (fit.insets[:, None] + 1))[0]
     within, beyond = (
         _likeness(side[..., COLOUR], fit.colours, fit.tolerances)
         for side in (inside, outside)
     )
-    roughness = np.sqrt(outside[..., ENERGY])
     return _rough(fit, agreement) | {
-        "shown support": _mean(fit.support, edges),
         "shown lost": _mean(fit.support < LOST, edges),
         "shown contradicted": _mean((1 - within) * (1 - bare), edges),
-        "shown surface": _mean(agreement, spots),
         "shown shading": _correlation(seen @ LUMA, expected @ LUMA, spots),
-        "leak": _mean(beyond, outline),
-        "rough ground": _mean(roughness / (roughness + 5), outline),
+        "leak": _mean(beyond, fit.edges["outline"] * fit.framed),
         "bend": np.sqrt(np.square(abs(fit.warps[:, 3:])).mean(axis=1)) / fit.steps,
-        "out of frame": 1 - fit.read(places)[1].mean(axis=1),
     }
 
 
 def _rough(fit: Fit, agreement: NDArray) -> dict[str, NDArray]:
     return {
-        "support": fit.support.mean(axis=1),
-        "lost": (fit.support < LOST).mean(axis=1),
+        "lost": _mean(fit.support < LOST, fit.framed),
         "miscoloured": (fit.bare_support - fit.support).mean(axis=1),
         "surface": agreement.mean(axis=1),
         "creases": 1 - fit.edges["outline"].mean(axis=1),
@@ -71,7 +65,8 @@ def _likeness(seen: NDArray, expected: NDArray, tolerances: NDArray) -> NDArray:
 
 def _best_shown(fit: Fit, agreement: NDArray, cuts: NDArray) -> tuple[NDArray, NDArray]:
     """Weigh edges and spots by 0 on the side that it helps most to suppose hidden."""
-    edges, spots = shown(fit.edges["at"], cuts), shown(fit.spots["at"], cuts)
+    edges = shown(fit.edges["at"], cuts) * fit.framed[:, None]
+    spots = shown(fit.spots["at"], cuts) * fit.read(fit.spot_places)[1][:, None]
     merits = _mean(fit.support[:, None], edges) + _mean(agreement[:, None], spots) / 2
     best = np.arange(len(merits)), merits.argmax(axis=1)
     return edges[best], spots[best]

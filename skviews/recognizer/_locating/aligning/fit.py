@@ -67,6 +67,8 @@ class Fit:
             if index % 2 == 0:
                 self._relight()
             self._probe(reach)
+        #: Which edge points lie in the frame; the others say nothing either way.
+        self.framed = self.read(self.edge_places)[1].astype(F)
 
     @property
     def edge_places(self) -> NDArray:

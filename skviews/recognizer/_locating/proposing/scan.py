@@ -25,8 +25,8 @@ from skviews.recognizer._locating.scene import Scene, octave_for
 LEVEL = 0.12
 #: A cell is at most this many pixels of the octave that it is pooled from.
 MAX_CELL = 10.5
-#: How many cells a window may reach beyond the frame.
-OVERHANG = 4
+#: A window may reach beyond the frame for as long as its middle is inside.
+OVERHANG = CELLS // 2
 #: How many windows measure the scene's clutter, and how many are scored at once.
 N_SAMPLED, BAND = 4500, 4096
 #: The weight of generic clutter beside the scene's own.
@@ -60,7 +60,7 @@ def propose(
         fits = (ratios > scales[0] / 1.13) & (ratios < scales[1] * 1.13)
         y, x, chosen, scores = scorer.scan(level.windows, fits[templates.views])
         views = templates.views[chosen]
-        centres = level.cell * (x + 1j * y + (CELLS / 2 - OVERHANG) * (1 + 1j))
+        centres = level.cell * (x + 1j * y)
         turns = np.exp(-1j * np.radians(templates.rolls[chosen]))
         poses = level.cell / width * templates.zooms[views] * turns
         found.append(Hypotheses(views, centres - (0.5 + 0.5j), poses, scores))
@@ -138,7 +138,7 @@ def _cell_sizes(natural: NDArray, scales: tuple[float, float]) -> NDArray:
 
 
 def _levels(scene: Scene, cells: NDArray) -> Iterator[Level]:
-    cells = cells[cells * (CELLS - 2 * OVERHANG) <= min(scene.shape)]
+    cells = cells[cells <= min(scene.shape)]
     octaves = octave_for(cells, MAX_CELL)
     for octave in np.unique(octaves).tolist():
         channels = edge_channels(*scene.edges(octave))

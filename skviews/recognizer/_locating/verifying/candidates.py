@@ -49,7 +49,7 @@ def verify(
         loss="robust",
     )
     paint, cover = 255 * match._planes[:-1], match._planes[-1].clip(0, 1)
-    if (cover * patch.framed).sum() < max(MIN_AREA, 0.4 * cover.sum()):
+    if (cover * patch.framed).sum() < max(MIN_AREA, 0.45 * cover.sum()):
         return None
     comparison = Comparison(patch.planes, patch.framed, paint, cover)
     light = comparison.light.strangeness(in_colour=len(paint) == 3)

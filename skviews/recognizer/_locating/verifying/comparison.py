@@ -58,16 +58,18 @@ class Comparison:
             {name: float(row[column]) for name, row in table.items()}
             for column in (-1, side, n_sides + side)
         )
-        extent = float(np.sqrt(self.cover.sum()))
-        return (
-            {f"all {name}": value for name, value in whole.items()}
-            | {f"visible {name}": value for name, value in visible.items()}
-            | {
-                "total explained": extent * visible["explained"] / 40,
-                "hidden": visible["colour"] - hidden["colour"],
-                "hollow": max(hidden["direction"], 0) * (1 - hidden["colour"]),
-            }
-        )
+        extent = float(np.sqrt((self.cover * self.framed).sum()))
+        return {
+            "all explained": whole["explained"],
+            "all edged": whole["edged"],
+            "all creases": whole["creases"],
+            "visible ground": visible["ground"],
+            "total explained": extent * visible["explained"] / 40,
+            # Something in front spoils one side alone, and its outline too. A
+            # look-alike with a gap there keeps the outline.
+            "hidden": visible["colour"] - hidden["colour"],
+            "hollow": max(hidden["direction"], 0) * (1 - hidden["colour"]),
+        }
 
     def _measures(self) -> dict[str, tuple[NDArray, NDArray]]:
         """Give maps of how well each pixel fits, and of how much it counts."""
@@ -78,9 +80,7 @@ class Comparison:
         rim = abs(across) * self.framed
         normal = across.conj() * (1 / (abs(across) + 1e-6))
         along = np.square((self.slopes * normal).real).mean(axis=0)
-        contrast = np.square(self.figure - self.ground).mean(axis=0)
         inner, body = self.solid**4 * self.framed, cover**2 * self.framed
-        stray = (np.sqrt(seen) - 1.2 * np.sqrt(dilate(expected)) - 1).clip(min=0) ** 2
         off_ground = np.square(self.seen - self.ground).mean(axis=0)
         return {
             "explained": (
@@ -89,9 +89,7 @@ class Comparison:
             ),
             "direction": ((2 * along - seen) / (seen + NOISE), rim),
             "edged": (seen / (seen + 9), rim),
-            "outline": (likeness, rim * contrast / (contrast + 100)),
             "creases": (likeness, inner * expected / (expected + 9)),
-            "stray": (stray / (stray + 64), inner),
             "colour": (self.agreement, self.core),
             "ground": ((self.errors > off_ground / 2 + 30).astype(np.float32), body),
         }
