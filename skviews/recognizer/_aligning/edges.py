@@ -13,7 +13,7 @@ RIM = 4
 FAINT_OUTLINE, FULL_OUTLINE = 0.15, 0.6
 #: The faintest crease, as a share of the mean shade, and as a multiple of the slope
 #: that noise gives the flattest pixels.
-FAINT_CREASE, ABOVE_NOISE = 0.025, 14.0
+FAINT_CREASE, ABOVE_NOISE = 0.025, 22.0
 #: The light decides a crease's contrast, so nearly all that show count alike.
 FULL_CREASE, CREASE_WEIGHT = 1.5, 0.65
 
@@ -25,8 +25,8 @@ def find_edges(image: NDArray, mask: NDArray) -> NDArray:
     weight, and 1 for outline or 0 for a crease. The outline's normals point inwards.
     """
     cover, outline, creases = _slopes(read_only(image), read_only(mask))
-    inside = np.sort(creases[2, ::5][cover[::5] > 0.99])
-    noise = float(inside[len(inside) // 32]) if len(inside) else 0.0
+    inside = np.sort(creases[2, ::3][cover[::3] > 0.99])
+    noise = float(inside[len(inside) // 100]) if len(inside) else 0.0
     faint = max(FAINT_CREASE, ABOVE_NOISE * noise)
     stride = len(mask) + 2 * RIM
     return np.concatenate(

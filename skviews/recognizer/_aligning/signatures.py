@@ -17,9 +17,9 @@ ROUNDING = 0.75
 #: A frame's unit circle lies this many standard deviations from the centroid.
 REACH = 2.8
 #: The weight of the elongation that the frame took out.
-ELONGATION = 0.4
+ELONGATION = 0.5
 #: The blur along a ring, in ring widths.
-BLUR = 0.55
+BLUR = 0.7
 #: Signatures are stored as int16, times this.
 UNIT = 8192
 
