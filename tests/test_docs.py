@@ -40,7 +40,6 @@ def readers_files(tmp_path_factory):
     return folder
 
 
-@pytest.mark.filterwarnings("ignore:pyrender cannot start")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(page, readers_files, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(readers_files, tmp_path / "work"))

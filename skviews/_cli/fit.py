@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from skviews import ViewRecognizer
 from skviews._cli.messages import complain, shows_progress
 from skviews._evaluation.catalogue import learn_catalogue
+from skviews.recognizer import ViewRecognizer
 from skviews.recognizer._model_file import check_replaceable
 
 

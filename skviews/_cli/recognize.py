@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from skviews import ViewRecognizer
 from skviews._cli.arguments import RENDERING
 from skviews._cli.fit import learn
 from skviews._cli.messages import complain
@@ -21,6 +20,7 @@ from skviews._core.picture_files import is_picture_name
 from skviews._core.ranges import check_range
 from skviews._core.spreadsheets import as_plain_text
 from skviews._evaluation.catalogue import holds_meshes
+from skviews.recognizer import ViewRecognizer
 from skviews.recognizer._model_file import is_model_file
 
 #: The columns after the file's name, and the decimals of those that are numbers.

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
-from joblib.parallel import get_active_backend
+from joblib.parallel import ThreadingBackend, get_active_backend
 from numpy.typing import NDArray
 from tqdm import tqdm
 
@@ -75,7 +75,8 @@ def _results(function: Callable, items: Items, n_jobs: int | None) -> Generator:
     elif hasattr(backend, "client"):
         yield from _results_from_cluster(run, backend.client, function, items)
     else:
-        with single_threaded_blas() if backend.uses_threads else nullcontext():
+        in_threads = isinstance(backend, ThreadingBackend)
+        with single_threaded_blas() if in_threads else nullcontext():
             yield from _run(run, map(delayed(function), items))
 
 
