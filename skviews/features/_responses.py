@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.compiled import inline, kernel
+from skviews._core.shades import RIM, flat_planes
 
 F = np.float32
 
@@ -30,8 +31,6 @@ F = np.float32
     LIGHT,
 ) = range(19)
 N_MEASURES = 19
-#: The planes have this rim of zeros, which the widest blur reaches into.
-RIM = 4
 
 
 @kernel
@@ -68,22 +67,8 @@ def measure(image: NDArray, mask: NDArray) -> NDArray:
     Shades are relative to the object's mean, so that exposure cancels.
     """
     side, _, channels = image.shape
-    stride = side + 2 * RIM
-    cover, paint = np.zeros(stride * stride, F), np.zeros(stride * stride, F)
-    green, blue = channels // 2, channels - 1
-    area, light = F(1e-3), F(1e-3)
-    for y in range(side):
-        start = (y + RIM) * stride + RIM
-        covers, paints, pixels = cover[start:], paint[start:], image[y]
-        for x in range(side):
-            covers[x] = F(mask[y, x]) * F(1 / 255)
-            total = F(pixels[x, 0]) + F(pixels[x, green]) + F(pixels[x, blue])
-            paints[x] = total * F(1 / 765) + covers[x] * F(0.02)
-            area += covers[x]
-            light += paints[x]
-    light /= area
-    for i in range(len(paint)):
-        paint[i] /= light
+    stride, green, blue = side + 2 * RIM, channels // 2, channels - 1
+    cover, paint, light = flat_planes(image, mask)
 
     cover1, paint1 = _blur(cover, stride, 1), _blur(paint, stride, 1)
     cover2, paint2 = _blur(cover1, stride, 2), _blur(paint1, stride, 2)

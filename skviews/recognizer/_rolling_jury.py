@@ -49,15 +49,14 @@ class RollingJury(Jury):
         evidence -= np.interp(doubt, (0, 1), EDGE_WEIGHTS) * np.log(costs)
         # Another light lowers the experts' scores, so edges may vouch for an object.
         memberships = np.maximum(memberships, 0.5 ** (costs / self.high_cost))
-        return Verdicts(softmax(evidence, axis=1), memberships, rows, rolls, found)
+        return Verdicts(softmax(evidence, axis=1), memberships, rows, rolls, [*found])
 
     def likeness(self, verdicts: Verdicts, crop: int, code: int) -> Likeness:
         """Compare one of the crops heard with the stored views of a class."""
         found = verdicts.alignments[crop]
-        (places,) = np.nonzero((found.codes == code) & (found.costs < DOUBTFUL))
-        if not len(places):
+        if found is None or code not in found.codes[found.costs < DOUBTFUL]:
             return super().likeness(verdicts, crop, code)
-        kept = places[0], np.isfinite(found.distances[places[0]])
+        kept = (found.codes == code)[:, None] & np.isfinite(found.distances)
         return Likeness(found.views[kept], found.distances[kept], found.rolls[kept])
 
     def _unrolled(

@@ -4,11 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.compiled import inline, kernel, read_only
+from skviews._core.shades import RIM, flat_planes
 
 F = np.float32
 
-#: The planes have this rim of zeros, so that no loop looks beyond them.
-RIM = 4
 #: Steps in coverage that begin to count as outline, and that count in full.
 FAINT_OUTLINE, FULL_OUTLINE = 0.15, 0.6
 #: The faintest crease, as a share of the mean shade, and as a multiple of the slope
@@ -24,11 +23,12 @@ def find_edges(image: NDArray, mask: NDArray) -> NDArray:
     The columns are x and y from the middle, the normal times the piece's length and
     weight, and 1 for outline or 0 for a crease. The outline's normals point inwards.
     """
-    cover, outline, creases = _slopes(read_only(image), read_only(mask))
+    cover, paint, _ = flat_planes(read_only(image), read_only(mask))
+    stride = len(mask) + 2 * RIM
+    outline, creases = _slopes(cover, paint, stride)
     inside = np.sort(creases[2, ::3][cover[::3] > 0.99])
     noise = float(inside[len(inside) // 100]) if len(inside) else 0.0
     faint = max(FAINT_CREASE, ABOVE_NOISE * noise)
-    stride = len(mask) + 2 * RIM
     return np.concatenate(
         [
             _ridges(outline, stride, FAINT_OUTLINE, FULL_OUTLINE, True),
@@ -52,24 +52,9 @@ def _around(plane: NDArray, i: int, stride: int) -> float:
 
 
 @kernel
-def _slopes(image: NDArray, mask: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-    """Give flat planes of coverage, its slope (x, y, size) and the shade's slope."""
-    side, _, channels = image.shape
-    stride = side + 2 * RIM
-    size = stride * stride
-    cover, paint = np.zeros(size, F), np.zeros(size, F)
-    green, blue = channels // 2, channels - 1
-    area, light = F(1e-3), F(1e-3)
-    for y in range(side):
-        start = (y + RIM) * stride + RIM
-        covers, paints, pixels = cover[start:], paint[start:], image[y]
-        for x in range(side):
-            covers[x] = F(mask[y, x]) * F(1 / 255)
-            total = F(pixels[x, 0]) + F(pixels[x, green]) + F(pixels[x, blue])
-            paints[x] = total * F(1 / 765) + covers[x] * F(0.02)
-            area += covers[x]
-            light += paints[x]
-
+def _slopes(cover: NDArray, paint: NDArray, stride: int) -> tuple[NDArray, NDArray]:
+    """Give x, y and size of the coverage's slope, and of the shade's."""
+    size = len(cover)
     outline, creases = np.zeros((3, size), F), np.zeros((3, size), F)
     for i in range(stride + 1, size - stride - 1):
         here = np.uint64(i)
@@ -80,12 +65,12 @@ def _slopes(image: NDArray, mask: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         # The quotient rule takes the outline's own slope out of the paint's.
         here, covered = np.uint64(i), _around(cover, i, stride) + F(1e-3)
         shade = _around(paint, i, stride) / covered
-        gain = F(4) * area / (light * max(covered, F(2.5)))
+        gain = F(4) / max(covered, F(2.5))
         dx = (_slope(paint, i, 1, stride) - shade * outline[0, here]) * gain
         dy = (_slope(paint, i, stride, 1) - shade * outline[1, here]) * gain
         creases[0, here], creases[1, here] = dx, dy
         creases[2, here] = np.sqrt(dx * dx + dy * dy) * F(cover[here] > F(0.4))
-    return cover, outline, creases
+    return outline, creases
 
 
 @kernel
