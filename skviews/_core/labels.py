@@ -1,7 +1,12 @@
 """The names of objects, as classifiers take them."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
+from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_y
 
@@ -32,9 +37,43 @@ def members(codes: NDArray) -> list[NDArray]:
     return np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
 
 
-def with_unknown(classes: NDArray, unknown_label: object) -> NDArray:
-    """Append the label of unknown objects, without turning numbers into text."""
+def with_unknown(classes: NDArray, unknown_label: Any) -> NDArray:
+    """Append the label of unknown objects, so that every label keeps its value."""
+    if np.ndim(unknown_label):
+        raise ValueError(f"unknown_label must be one label; got {unknown_label!r}.")
     unknown = np.array([unknown_label])
-    if (unknown.dtype.kind in "iuf") != (classes.dtype.kind in "iuf"):
-        unknown = unknown.astype(object)
-    return np.concatenate([classes, unknown])
+    kinds = {unknown.dtype.kind, classes.dtype.kind}
+    is_alike = len(kinds) == 1 or kinds <= set("iuf")
+    return np.concatenate([classes, unknown if is_alike else unknown.astype(object)])
+
+
+class UnknownLabelMixin(ClassifierMixin):
+    """For classifiers whose `unknown_label` may be of another type than the names."""
+
+    def score(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Give the share of pictures for which `predict` gives `y`.
+
+        Parameters
+        ----------
+        X : array-like
+            Pictures, as for `predict`.
+        y : array-like of shape (n,)
+            Their objects' names, or `unknown_label` where that is the right answer.
+        sample_weight : array-like of shape (n,), default=None
+            How much each picture counts.
+
+        Returns
+        -------
+        float
+        """
+        predicted = self.predict(X)
+        if self.unknown_label is None:
+            return float(accuracy_score(y, predicted, sample_weight=sample_weight))
+        # scikit-learn's metrics refuse a mix of numbers and text, so they get indices.
+        index = {name: code for code, name in enumerate(self.classes_.tolist())}
+        index.setdefault(self.unknown_label, -1)
+        true = [index.get(name, -2) for name in column_or_1d(np.array(y, dtype=object))]
+        given = [index.get(name, -1) for name in predicted]
+        return float(accuracy_score(true, given, sample_weight=sample_weight))

@@ -7,13 +7,18 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context
+from sklearn.base import BaseEstimator, _fit_context
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from skviews._core.ground import BACKGROUND_CONSTRAINT, Background
-from skviews._core.labels import check_labels, encode_labels, with_unknown
+from skviews._core.labels import (
+    UnknownLabelMixin,
+    check_labels,
+    encode_labels,
+    with_unknown,
+)
 from skviews._core.parallel import map_chunks
 from skviews._core.pictures import check_pictures
 from skviews._core.viewpoints import check_viewpoints
@@ -40,7 +45,7 @@ PAPER_START = (1.0, 1.0, 0.5, 1.0, 0.5, 1.0, 1.0, 0.9, 0.5, 1.4)
 PAPER_NOISE = 0.5
 
 
-class LCVTemplateClassifier(ClassifierMixin, BaseEstimator):
+class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
     """Recognise an object by synthesising the picture from two of its stored views.
 
     Neighbouring views of an object form pairs. Ten coefficients warp and blend a pair
@@ -251,7 +256,7 @@ class LCVTemplateClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError("min_correlation needs an unknown_label to give below it.")
         pictures = check_pictures(self, X, reset=True)
         check_consistent_length(pictures, labels)
-        self.classes_, codes = encode_labels(labels, min_classes=1)
+        classes, codes = encode_labels(labels, min_classes=1)
         n, size = len(pictures), self.picture_shape_
         owners = (
             []
@@ -273,8 +278,9 @@ class LCVTemplateClassifier(ClassifierMixin, BaseEstimator):
             self.optimizer, self.max_evaluations, self.population_size, seed
         )
         self._search = Search(
-            catalogue, self.classes_, self._model(), optimizer, self.n_candidates
+            catalogue, classes, self._model(), optimizer, self.n_candidates
         )
+        self.classes_ = classes
         return self
 
     def predict(self, X: ArrayLike) -> NDArray:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context, clone
+from sklearn.base import BaseEstimator, _fit_context, clone
 from sklearn.utils import Bunch, Tags, check_random_state
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
@@ -15,7 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 from skviews._core.crop_stacks import crop_all, open_fitted
 from skviews._core.files import StrPath
 from skviews._core.ground import BACKGROUND_CONSTRAINT, Background
-from skviews._core.labels import check_labels, encode_labels, with_unknown
+from skviews._core.labels import (
+    UnknownLabelMixin,
+    check_labels,
+    encode_labels,
+    with_unknown,
+)
 from skviews._core.pictures import is_tiny
 from skviews._core.sources import Pictures, check_one_each, map_parts, open_pictures
 from skviews._core.viewpoints import check_viewpoints
@@ -35,7 +40,7 @@ from skviews.recognizer._self_test import choose_threshold, find_confusable
 from skviews.recognizer._views import StoredViews
 
 
-class ViewRecognizer(ClassifierMixin, BaseEstimator):
+class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
     """Tell which known object a picture shows, from where, or that it is unknown.
 
     Each picture is cropped as by :class:`ObjectCropper`, described, and classified
@@ -49,7 +54,8 @@ class ViewRecognizer(ClassifierMixin, BaseEstimator):
         scikit-learn's own transformers get them as flat rows, and all others as a
         stack. None is :class:`ViewDescriptor`.
     classifier : classifier, default=None
-        Names the described crops. None is :class:`LocalRidgeClassifier`.
+        Names the described crops, by their indices in `classes_`. None is
+        :class:`LocalRidgeClassifier`.
     max_roll : float, default=15
         How far, in degrees, an object may be turned in the picture; 180 is any angle.
         From 45, with the default `features` and `classifier`, edges are matched too.
