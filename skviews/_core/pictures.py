@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from PIL import Image
 from sklearn.utils.validation import check_array, validate_data
 
 #: A picture with a shorter side has no figure to find, align or fit brightness to.
@@ -26,7 +27,9 @@ def check_pictures(
     `estimator` supplies `image_shape`. With `reset` it records `picture_shape_`, the
     (h, w) that later calls must match, unless `any_size`; grey and colour may differ.
     """
-    _refuse_mixed_sizes(X)
+    if isinstance(X, list | tuple):
+        X = [from_pillow(item) for item in X]
+        _refuse_mixed_sizes(X)
     array = check_array(
         X, allow_nd=True, ensure_all_finite=False, estimator=estimator, input_name="X"
     )
@@ -53,13 +56,14 @@ def check_pictures(
 
 def check_pixels(pictures: NDArray, name: str = "X") -> None:
     """Refuse ``(..., h, w, c)`` pixels that are not finite or have no known scale."""
-    if pictures.dtype in (np.bool_, np.uint8, np.uint16):
+    if pictures.dtype.type in (np.bool_, np.uint8, np.uint16):
         return
     low, high = pictures.min(), pictures.max()
     if not (np.isfinite(low) and np.isfinite(high)):
         raise ValueError(f"{name} contains {'NaN' if np.isnan(low) else 'infinity'}.")
     least, most = FLOAT_RANGE if pictures.dtype.kind == "f" else (0, 255)
-    if not is_tiny(pictures) and (low < least or high > most):
+    # Bare rows may be any table of numbers, as they are in scikit-learn's checks.
+    if pictures.shape[-3] > 1 and (low < least or high > most):
         raise ValueError(
             f"{name} holds {pictures.dtype} values from {low:g} to {high:g}. Pictures "
             "must be floats in 0..1, integers in 0..255, or uint16."
@@ -78,7 +82,7 @@ def chunk_of(pictures: NDArray) -> int:
 
 def white_level(dtype: np.dtype) -> float:
     """Give the value of a white pixel."""
-    if dtype == np.uint16:
+    if dtype.type == np.uint16:
         return 65535.0
     return 255.0 if dtype.kind in "iu" else 1.0
 
@@ -101,24 +105,38 @@ def to_grey(pictures: NDArray) -> NDArray:
     return pictures if pictures.shape[-1] == 1 else (pictures @ LUMA)[..., None]
 
 
-def _refuse_mixed_sizes(X: ArrayLike) -> None:
-    if isinstance(X, list | tuple):
-        shapes = {item.shape for item in X if isinstance(item, np.ndarray)}
-        if len(shapes) > 1:
-            first, second = sorted(shapes)[:2]
-            raise ValueError(
-                f"X mixes pictures of different sizes, such as {first} and {second}."
-            )
+def from_pillow(item: Any) -> Any:
+    """Turn a Pillow image into grey, RGB or RGBA pixels. Anything else passes."""
+    if not isinstance(item, Image.Image):
+        return item
+    if item.has_transparency_data:
+        return np.asarray(item.convert("RGBA"))
+    is_grey = item.mode != "P" and len(item.getbands()) == 1
+    return np.asarray(item if is_grey else item.convert("RGB"))
+
+
+def refuse_lone_picture(shape: tuple[int, ...]) -> None:
+    """Refuse `X` of the shape (h, w, c), which would pass for h narrow pictures."""
+    if len(shape) == 3 and shape[2] in (1, 3, 4) and shape[1] >= MIN_SIDE:
+        raise ValueError(
+            f"X has the shape {shape} of a lone picture with channels, not of a "
+            "stack of pictures. For one picture, pass X[None]."
+        )
+
+
+def _refuse_mixed_sizes(X: list) -> None:
+    shapes = {item.shape for item in X if isinstance(item, np.ndarray)}
+    if len(shapes) > 1:
+        first, second = sorted(shapes)[:2]
+        raise ValueError(
+            f"X mixes pictures of different sizes, such as {first} and {second}."
+        )
 
 
 def _as_stack(array: NDArray, image_shape: tuple[int, ...] | None) -> NDArray:
+    refuse_lone_picture(array.shape)
     if array.ndim == 2:
         array = array.reshape(len(array), *_shape_of_row(array.shape[1], image_shape))
-    elif array.ndim == 3 and array.shape[2] in (1, 3, 4) and array.shape[1] >= MIN_SIDE:
-        raise ValueError(
-            f"X has the shape {array.shape} of a lone picture with channels, not of a "
-            "stack of pictures. For one picture, pass X[None]."
-        )
     if array.ndim == 3:
         array = array[..., None]
     if array.ndim != 4 or array.shape[3] not in (1, 3, 4) or array.size == 0:

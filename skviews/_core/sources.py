@@ -8,12 +8,17 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 from sklearn.utils import gen_batches
 
 from skviews._core.parallel import map_items
 from skviews._core.picture_files import read_image_and_size
-from skviews._core.pictures import check_pictures, check_pixels, is_tiny
+from skviews._core.pictures import (
+    check_pictures,
+    check_pixels,
+    from_pillow,
+    is_tiny,
+    refuse_lone_picture,
+)
 
 CHUNK_SIZE = 32
 
@@ -79,6 +84,7 @@ def open_pictures(estimator: Any, X: Any, *, reset: bool) -> Pictures:
         X = X.items
     if not _holds_separate_pictures(X):
         return check_pictures(estimator, X, reset=reset, any_size=True)
+    refuse_lone_picture((len(X), *np.shape(next(iter(X)))))
     if reset:
         for name in ("n_features_in_", "feature_names_in_", "picture_shape_"):
             vars(estimator).pop(name, None)
@@ -163,9 +169,7 @@ def _holds_separate_pictures(X: Any) -> bool:
 
 def check_picture(item: Any, name: str) -> NDArray:
     """Return one array or Pillow image as ``(h, w, c)``; errors call it `name`."""
-    if isinstance(item, Image.Image) and item.mode in ("P", "PA", "LA", "CMYK"):
-        item = item.convert("RGBA")
-    picture = np.asarray(item)
+    picture = np.asarray(from_pillow(item))
     if picture.ndim == 2:
         picture = picture[..., None]
     if picture.ndim != 3 or picture.shape[2] not in (1, 3, 4) or picture.size == 0:

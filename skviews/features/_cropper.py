@@ -200,7 +200,14 @@ class ObjectCropper(TransformerMixin, BaseEstimator):
 
     def _open(self, X: ArrayLike) -> Pictures:
         check_is_fitted(self)
-        return open_pictures(self, X, reset=False)
+        pictures = open_pictures(self, X, reset=False)
+        had_rows = getattr(self, "picture_shape_", (0,))[0] == 1
+        if self._are_bare_rows(pictures) and not had_rows:
+            raise ValueError(
+                "X is 2-D, not a stack of pictures. For one picture, pass X[None]; for "
+                "flattened pictures, set image_shape."
+            )
+        return pictures
 
     def _are_bare_rows(self, pictures: Pictures) -> bool:
         is_stack = isinstance(pictures, np.ndarray)

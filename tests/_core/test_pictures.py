@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from PIL import Image
 
-from skviews import OrientedFilterFeatures
+from skviews import ObjectCropper, OrientedFilterFeatures
 
 STACK = np.random.default_rng(0).random((3, 80, 70))
 
@@ -47,3 +48,33 @@ def test_flat_rows_are_read_by_image_shape():
     )
     with pytest.raises(ValueError, match="needs 4900"):
         OrientedFilterFeatures(image_shape=(70, 70)).fit(rows)
+
+
+def test_tiny_floats_up_to_255_are_refused_too():
+    with pytest.raises(ValueError, match=r"floats in 0\.\.1"):
+        OrientedFilterFeatures().fit(STACK[:, :6, :6] * 255)
+
+
+@pytest.mark.parametrize("fitted_on", [STACK, list(STACK)])
+@pytest.mark.parametrize("lone", [STACK[0, :32, :32], np.ones((32, 32, 3)).tolist()])
+def test_the_cropper_refuses_a_lone_picture(fitted_on, lone):
+    with pytest.raises(ValueError, match=r"X\[None\]"):
+        ObjectCropper().fit(fitted_on).transform(lone)
+
+
+@pytest.mark.parametrize("model", [OrientedFilterFeatures(), ObjectCropper()])
+def test_byte_order_does_not_matter(chairs, model):
+    pictures = chairs.images[:3].astype(np.uint16) * 256
+    swapped = pictures.astype(pictures.dtype.newbyteorder())
+    assert_array_equal(model.fit_transform(swapped), model.fit_transform(pictures))
+
+
+@pytest.mark.parametrize("model", [OrientedFilterFeatures(), ObjectCropper()])
+@pytest.mark.parametrize("mode", ["P", "CMYK", "YCbCr", "HSV"])
+def test_pillow_images_are_read_by_their_mode(chairs, model, mode):
+    images = [
+        Image.fromarray(np.dstack([grey, grey, grey // 2])).convert(mode)
+        for grey in chairs.images[:3]
+    ]
+    pixels = np.array([image.convert("RGB") for image in images])
+    assert_array_equal(model.fit_transform(images), model.fit_transform(pixels))
