@@ -1,5 +1,8 @@
 """The ``skviews`` command: arguments in, tables and figures out."""
 
+import io
+import os
+import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
@@ -11,6 +14,11 @@ from skviews._cli.messages import complain
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     arguments = make_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Any name can be printed, and a closed pipe shows at once, not at exit.
+        sys.stdout.reconfigure(
+            encoding="utf-8", errors="surrogateescape", line_buffering=True
+        )
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: complain(
@@ -18,6 +26,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             )
             # Imported this late so that --help and mistakes in usage answer at once.
             return import_module(f"skviews._cli.{arguments.command}").run(arguments)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python flushes once more at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (ValueError, OSError, RuntimeError, MemoryError) as error:
         complain(error)
         return 1

@@ -35,6 +35,19 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def options_given(arguments: argparse.Namespace, *names: str) -> list[str]:
+    """List, as typed, the options of rendering and of `names` that were changed."""
+    defaults = RENDERING | dict.fromkeys(names)
+    changed = (name for name in defaults if getattr(arguments, name) != defaults[name])
+    return [f"--{name.replace('_', '-')}" for name in changed]
+
+
+def warn_of_mesh_options(arguments: argparse.Namespace, *names: str) -> None:
+    """Say which options do nothing, since the catalogue holds photos."""
+    for option in options_given(arguments, *names):
+        complain(f"{option} is for meshes, and does nothing to photos.", "warning")
+
+
 def _add_evaluate(parser: argparse.ArgumentParser) -> None:
     parser.description = "Train each method, and print its error and time on new views."
     parser.add_argument(

@@ -5,6 +5,7 @@ from argparse import Namespace
 from sklearn.utils import Bunch
 
 from skviews import datasets
+from skviews._cli.arguments import warn_of_mesh_options
 from skviews._cli.messages import shows_progress
 from skviews._evaluation import catalogue
 from skviews._evaluation.methods import default_methods, measure
@@ -16,12 +17,11 @@ def run(arguments: Namespace) -> int:
     train, test = _views(arguments)
     print(
         f"{len(set(train.target))} objects, {len(train.target)} training views, "
-        f"{len(test.target)} test views\n\n{HEADER}",
-        flush=True,
+        f"{len(test.target)} test views\n\n{HEADER}"
     )
     methods = default_methods(arguments.jobs)
     for name in arguments.methods:
-        print(result_row(measure(methods[name], train, test)), flush=True)
+        print(result_row(measure(methods[name], train, test)))
     print("\nPaper: Blanz et al. (1996), on their own 25 chairs.")
     return 0
 
@@ -30,6 +30,7 @@ def _views(arguments: Namespace) -> tuple[Bunch, Bunch]:
     path = arguments.path
     work = {"n_jobs": arguments.jobs, "progress": shows_progress()}
     if path is not None and not catalogue.holds_meshes(path):
+        warn_of_mesh_options(arguments)
         photos = datasets.load_images(path, **work)
         _need_two_objects(set(photos.target), arguments)
         return catalogue.split_photos(

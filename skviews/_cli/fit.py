@@ -2,8 +2,9 @@
 
 from argparse import Namespace
 
+from skviews._cli.arguments import warn_of_mesh_options
 from skviews._cli.messages import complain, shows_progress
-from skviews._evaluation.catalogue import learn_catalogue
+from skviews._evaluation.catalogue import holds_meshes, learn_catalogue
 from skviews.recognizer import ViewRecognizer
 from skviews.recognizer._model_file import check_replaceable
 
@@ -20,6 +21,8 @@ def run(arguments: Namespace) -> int:
 
 def learn(arguments: Namespace) -> ViewRecognizer:
     """Fit a recogniser to the catalogue that the arguments name."""
+    if not holds_meshes(arguments.catalogue):
+        warn_of_mesh_options(arguments, "views")
     model = ViewRecognizer(n_jobs=arguments.jobs, verbose=shows_progress())
     if arguments.max_roll is not None:
         model.set_params(max_roll=arguments.max_roll)

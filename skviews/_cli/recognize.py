@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from skviews._cli.arguments import RENDERING
+from skviews._cli.arguments import options_given
 from skviews._cli.fit import learn
 from skviews._cli.messages import complain
 from skviews._core.files import atomic_path
@@ -86,12 +86,8 @@ def _open_model(arguments: Namespace) -> ViewRecognizer:
     path = arguments.catalogue
     if not is_model_file(path) and (path.is_dir() or holds_meshes(path)):
         return learn(arguments)
-    for name, default in (RENDERING | {"views": None, "max_roll": None}).items():
-        if getattr(arguments, name) != default:
-            option = name.replace("_", "-")
-            raise ValueError(
-                f"--{option} cannot change a model; give it to skviews fit."
-            )
+    if given := options_given(arguments, "views", "max_roll"):
+        raise ValueError(f"{given[0]} cannot change a model; give it to skviews fit.")
     return ViewRecognizer.load(path)
 
 
@@ -117,6 +113,10 @@ def _cell(value: Any, digits: int | None) -> str:
 
 
 def _check_plot(path: Path, n_pictures: int) -> None:
+    from matplotlib.backend_bases import FigureCanvasBase
+
+    if _plot_format(path) not in FigureCanvasBase.get_supported_filetypes():
+        raise ValueError(f"--plot cannot write {path}; try .png, .pdf or .svg.")
     if path.exists():
         raise FileExistsError(f"{path} exists already; give --plot a new file.")
     if n_pictures > MAX_PLOTTED:
@@ -140,4 +140,8 @@ def _plot(
         files = [file for file, _ in answers]
         figure = RecognitionDisplay.from_estimator(model, files).figure_
     with atomic_path(path, overwrite=False) as draft:
-        figure.savefig(draft, format=path.suffix[1:] or "png")
+        figure.savefig(draft, format=_plot_format(path))
+
+
+def _plot_format(path: Path) -> str:
+    return path.suffix[1:].lower() or "png"

@@ -21,6 +21,8 @@ _EXPECTED = "one folder of pictures for each object, or names such as obj1__0.pn
 
 def find_pictures(root: Path) -> dict[Path, str]:
     """Map each picture under `root` to its object's name, in natural order."""
+    if root.is_file():
+        raise NotADirectoryError(f"{root} is a file, not a folder with {_EXPECTED}.")
     folders = _subfolders(root)
     named = {
         file: composed(folder.name)
@@ -75,8 +77,13 @@ def is_hidden(name: str) -> bool:
 
 
 def composed(name: str) -> str:
-    """Spell accents in one way: macOS may store a letter and its accent apart."""
-    return unicodedata.normalize("NFC", name)
+    """Spell a file's name in one way, whatever the system.
+
+    macOS may store a letter and its accent apart, and an ASCII locale leaves UTF-8
+    undecoded.
+    """
+    text = name.encode(errors="surrogateescape").decode(errors="surrogateescape")
+    return unicodedata.normalize("NFC", text)
 
 
 def folded(name: str) -> str:

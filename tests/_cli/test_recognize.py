@@ -1,5 +1,8 @@
 import csv
 import io
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -80,3 +83,48 @@ def test_fit_stands_meshes_upright_and_sees_them_from_below(tmp_path, capsys):
     assert row["label"] == view.target[1]
     angles = [float(row[name]) for name in ("azimuth", "elevation", "roll")]
     assert angles == pytest.approx([50, -30, 100], abs=6)
+
+
+def test_an_unknown_plot_format_is_refused_before_the_work(folder, capsys, tmp_path):
+    plot = tmp_path / "plot.doc"
+    status, rows, errors = recognize(capsys, folder / "model", folder, "--plot", plot)
+    assert (status, rows, "plot.doc" in errors) == (1, [], True)
+
+
+def test_options_for_meshes_give_a_warning_with_photos(folder, capsys):
+    status, _, errors = recognize(capsys, folder / "photos", folder, "--views", 2)
+    assert (status, "warning: --views is for meshes" in errors) == (0, True)
+
+
+def test_a_file_is_no_catalogue(folder, capsys, tmp_path):
+    assert main(["fit", str(folder / "second.PNG"), "-o", str(tmp_path / "m")]) == 1
+    assert "second.PNG is a file, not a folder" in capsys.readouterr().err
+
+
+def run_command(*arguments, **options):
+    command = [sys.executable, "-m", "skviews", *arguments]
+    return subprocess.run(command, stderr=subprocess.PIPE, check=False, **options)
+
+
+def test_names_survive_an_ascii_locale(chairs, tmp_path):
+    rows = [0, 30]
+    data = {"images": chairs.images[rows], "viewpoints": chairs.viewpoints[rows]}
+    save_images(data | {"target": ["b", "é椅"]}, tmp_path)
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = run_command(
+        *("recognize", ".", "é椅"),
+        cwd=tmp_path,
+        env=os.environ | ascii_only,
+        stdout=subprocess.PIPE,
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+    (row,) = csv.DictReader(done.stdout.decode().splitlines())
+    assert (row["file"][:2], row["label"]) == ("é椅", "é椅")
+
+
+def test_a_closed_pipe_ends_the_command_quietly(folder):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = run_command("recognize", folder / "model", folder, stdout=writer)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
