@@ -118,7 +118,15 @@ def _probabilities(classifier: Any, rows: NDArray, n_classes: int) -> NDArray:
     """Read probabilities from whatever a classifier offers."""
     if hasattr(classifier, "predict_proba"):
         return np.asarray(classifier.predict_proba(rows), dtype=np.float64)
-    if not hasattr(classifier, "decision_function"):
+    if not hasattr(classifier, "decision_function") or _scores_pairs(classifier):
         return np.eye(n_classes)[classifier.predict(rows)]
     scores = np.asarray(classifier.decision_function(rows), dtype=np.float64)
     return softmax(np.c_[-scores, scores] if scores.ndim == 1 else scores, axis=1)
+
+
+def _scores_pairs(classifier: Any) -> bool:
+    """Tell an SVC whose decision function has a column for each pair of classes."""
+    return any(
+        name.endswith("decision_function_shape") and value == "ovo"
+        for name, value in classifier.get_params().items()
+    )

@@ -240,3 +240,9 @@ def test_a_second_look_rescues_faces_as_bright_as_the_ground(model):
     photos = (photos + np.random.default_rng(0).normal(0, 1.5, photos.shape)) / 255
     hasty = pickle.loads(pickle.dumps(model)).set_params(second_look=False)
     assert model.score(photos, views.target) > hasty.score(photos, views.target) + 0.1
+
+
+def test_an_svc_that_scores_pairs_of_classes_names_the_right_ones(chairs):
+    pictures, names = chairs.images[:72:6], chairs.target[:72:6]
+    model = ViewRecognizer(classifier=SVC(decision_function_shape="ovo"))
+    assert model.fit(pictures, names).predict(pictures).tolist() == names.tolist()
