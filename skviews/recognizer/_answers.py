@@ -66,8 +66,8 @@ class Answerer:
                 masks[i] = crop.mask
                 again = self.jury.hear(images[i, None], masks[i, None])
                 heed(again, detection, int(self.classes.searchsorted(detection.label)))
-                for old, new in zip(verdicts, again, strict=True):
-                    old[i] = new[0]
+                for field in Verdicts._fields:
+                    getattr(verdicts, field)[i] = getattr(again, field)[0]
         return verdicts, images, masks
 
     def _names(self, verdicts: Verdicts) -> Columns:

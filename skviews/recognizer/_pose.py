@@ -70,7 +70,7 @@ def _calibrated_std(match: Match, angles: NDArray, distances: NDArray) -> float:
     The posterior alone is too sharp where stored views are far apart, or hardly differ.
     The powers come from a quantile regression on photos and renders.
     """
-    gaps = np.sort(angle_between(match.viewpoint, angles))
+    gaps = np.sort(angle_between(match.viewpoint, np.unique(angles, axis=0)))
     spacing = gaps[:2].sum() if len(gaps) > 1 else 180.0
     change = np.sort(distances)[:3][-1]
     return 0.035 * match.viewpoint_std**1.4 * spacing**1.2 / change**0.42
@@ -78,7 +78,7 @@ def _calibrated_std(match: Match, angles: NDArray, distances: NDArray) -> float:
 
 def _starts(angles: NDArray, distances: NDArray) -> list[int]:
     """Pick the nearest view, then the best and the farthest of its look-alikes."""
-    nearest = distances.argmin()
+    nearest = int(distances.argmin())
     apart = angle_between(angles[nearest], angles)
     alike = np.flatnonzero((apart > APART) & (distances < ALIKE * distances[nearest]))
     if not len(alike):

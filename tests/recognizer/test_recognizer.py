@@ -246,3 +246,8 @@ def test_an_svc_that_scores_pairs_of_classes_names_the_right_ones(chairs):
     pictures, names = chairs.images[:72:6], chairs.target[:72:6]
     model = ViewRecognizer(classifier=SVC(decision_function_shape="ovo"))
     assert model.fit(pictures, names).predict(pictures).tolist() == names.tolist()
+
+
+def test_repeats_of_one_viewpoint_do_not_make_it_certain(chairs):
+    model = ViewRecognizer().fit(chairs.images[[0, 0, 0]], ["a"] * 3, [0, 0, 0])
+    assert model.recognize(chairs.images[[5]]).viewpoint_std[0] > 20
