@@ -6,7 +6,6 @@ The ``learnt/`` arrays hold only for one `METHOD`; any other is learnt from the 
 
 import json
 import zipfile
-import zlib
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -69,13 +68,9 @@ def read(recognizer: type, path: StrPath) -> Any:
             header = json.loads(file[HEADER].item(), object_hook=_from_json)
             if header["format"] <= FORMAT:
                 return _restore(recognizer(**header["arguments"]), header, file)
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        LookupError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except MemoryError:
+        raise
+    except Exception as error:  # Zip and NumPy's headers fail in many ways.
         raise ValueError(f"The model {path} is damaged: {error}") from error
     raise ValueError(f"{path} needs skviews {header['release']} or later.")
 
@@ -92,7 +87,7 @@ def is_model_file(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as file:
             return f"{HEADER}.npy" in file.namelist()
-    except (zipfile.BadZipFile, OSError):
+    except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError):
         return False
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -96,6 +97,8 @@ def test_a_file_from_a_later_release_says_so(saved):
         lambda data: data[: len(data) // 2],
         lambda data: data[:5000] + bytes(1000 * [7]) + data[6000:],
         lambda data: b"",
+        lambda data: data.replace(b"), }", b"(, }"),
+        lambda data: re.sub(rb"(?s)(PK\x01\x02..).", b"\\1\xff", data),
     ],
 )
 def test_a_damaged_file_is_named(saved, damage):
