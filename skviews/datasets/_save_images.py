@@ -87,11 +87,11 @@ def save_images(
         pixels = _as_png_pixels(images[index], f"images[{index}]")
         if masks is None:
             return {file: _encode(pixels)}
-        mask = np.asarray(masks[index], dtype=bool)
+        mask = np.asarray(masks[index])
         if mask.shape != pixels.shape[:2]:
             raise ValueError(f"masks[{index}] is not of its picture's size.")
         mask_file = file.parent / MASKS_NAME / file.name
-        return {file: _encode(pixels), mask_file: _encode(mask)}
+        return {file: _encode(pixels), mask_file: _encode(mask > mask.max() / 2)}
 
     title = "Writing pictures" if progress else None
     # Workers only encode, so that none is still writing when an error cleans up.

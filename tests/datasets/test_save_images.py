@@ -95,3 +95,9 @@ def test_bad_data_leaves_nothing_behind(tmp_path, fields, message, n_jobs):
     with pytest.raises(ValueError, match=message):
         save_images(blank(["a", "b"]) | fields, tmp_path / "set", n_jobs=n_jobs)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_soft_mask_is_saved_where_it_covers_over_half(tmp_path):
+    masks = np.tile([0, 0.1, 0.9, 1], (1, 8, 2))
+    save_images({"images": masks, "target": ["a"], "masks": masks}, tmp_path)
+    assert load_images(tmp_path).masks.tolist() == (masks > 0.5).tolist()
