@@ -34,10 +34,6 @@ class Crop:
         """Map ``(..., 2)`` points (x, y) from the picture to the crop."""
         return np.subtract(points, self.centre) * self.scale + (len(self.mask) - 1) / 2
 
-    def to_picture(self, points: ArrayLike) -> NDArray:
-        """Map ``(..., 2)`` points (x, y) from the crop to the picture."""
-        return np.subtract(points, (len(self.mask) - 1) / 2) / self.scale + self.centre
-
 
 def crop_object(
     picture: NDArray,

@@ -150,11 +150,10 @@ def test_roll_changes_neither_the_scale_nor_the_fit_in_the_circle(angle):
     )
 
 
-def test_points_map_both_ways():
+def test_points_map_into_the_crop():
     crop = crop_object(photo(stool()))
     x, y = np.rint(crop.to_crop([[85, 65], [120, 65]])).astype(int).T
     assert crop.mask[y, x].tolist() == [0, 255]
-    assert_allclose(crop.to_picture(crop.to_crop([3.0, 7.0])), [3, 7])
 
 
 def test_eth_80_masks(real_data):
