@@ -126,7 +126,7 @@ class Sift:
                 centre = matrix @ [*corners.mean(axis=0), 1]
                 half = np.hypot(*matrix[0, :2]) * (corners[1] - corners[0]) / 2
                 box = np.append(centre - half, centre + half)
-                found.append((inliers.sum(), self.labels[view], box))
+                found.append((int(inliers.sum()), self.labels[view], box))
         return suppress(found)
 
 

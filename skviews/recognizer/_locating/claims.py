@@ -12,14 +12,15 @@ from skviews._core.viewpoints import angle_between
 from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._locating.hypotheses import SAME_PLACE
 from skviews.recognizer._locating.verifying.candidates import Candidate
+from skviews.recognizer._pose import MAX_STD
 
 #: The default threshold on a detection's score.
 THRESHOLD = 0.5
 #: A candidate is explained away if better ones fit this share of the pixels that it
 #: fits, or if its box is all but the same as one of theirs.
 TAKEN, SAME_BOX = 0.4, 0.75
-#: Twice this covers the sphere.
-MAX_STD = 90.0
+#: LCV's own doubt knows nothing of clutter, so it is multiplied, and degrees are added.
+STD_FACTOR, LEAST_STD = 2.0, 1.0
 
 
 def settle(candidates: list[Candidate], shape: tuple[int, ...]) -> list[Candidate]:
@@ -82,4 +83,5 @@ def _viewpoint_std(winner: Candidate, rivals: list[Candidate]) -> float:
     viewpoints: NDArray = np.array([one.match.viewpoint for one in alike])
     angles = angle_between(winner.match.viewpoint, viewpoints)
     scatter = softmax([one.score for one in alike]) @ angles**2
-    return min(math.sqrt(winner.match.viewpoint_std**2 + scatter), MAX_STD)
+    own = STD_FACTOR * winner.match.viewpoint_std + LEAST_STD
+    return min(math.sqrt(own**2 + scatter), MAX_STD)

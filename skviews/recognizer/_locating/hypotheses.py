@@ -33,7 +33,10 @@ class Hypotheses:
 
     def __getitem__(self, index: Any) -> Self:
         return type(self)(
-            *(array[index] for array in self._arrays()[:-1]),
+            self.views[index],
+            self.centres[index],
+            self.poses[index],
+            self.scores[index],
             self.boxes[index] if len(self.boxes) else self.boxes,
             {name: values[index] for name, values in self.evidence.items()},
         )

@@ -38,7 +38,7 @@ def _dead_leaves(random: np.random.Generator) -> NDArray:
     draw = ImageDraw.Draw(image)
     contrast, upright = random.uniform(8, 40), random.random() < 0.4
     for _ in range(int(10 ** random.uniform(1, 3.2))):
-        angles = np.sort(random.uniform(0, 2 * np.pi, random.integers(3, 12)))
+        angles: NDArray = np.sort(random.uniform(0, 2 * np.pi, random.integers(3, 12)))
         if upright:
             angles = np.pi / 4 * np.arange(1, 8, 2)
         corners = np.cos(angles) + 1j * np.sin(angles) * random.random() ** 2
