@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import is_jitted
 from numpy.typing import NDArray
 
 from skviews._core.compiled_cache import KernelCache
@@ -30,7 +31,7 @@ def kernel(function: Function) -> Function:
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # A read-only install and home: nowhere to cache.
         compiled._cache = KernelCache(function)
-    if not numba.config.DISABLE_JIT:
+    if is_jitted(compiled):  # It is not, when compilation is switched off.
         compiled.get_call_template = partial(_by_type, compiled.get_call_template)
     return cast(Function, compiled)
 

@@ -12,7 +12,7 @@ RIM = 4
 
 
 @kernel
-def flat_planes(image: NDArray, mask: NDArray) -> tuple[NDArray, NDArray, float]:
+def flat_planes(image: NDArray, mask: NDArray) -> tuple[NDArray, NDArray, np.float32]:
     """Give a crop's coverage, its paint relative to the mean shade, and that shade."""
     side, _, channels = image.shape
     stride = side + 2 * RIM

@@ -38,7 +38,7 @@ def write(model: Any, path: StrPath) -> None:
     header = {
         "format": FORMAT,
         "release": __version__,
-        "arguments": model.get_params(deep=False),
+        "arguments": model.get_params(deep=False) | {"max_roll": model._jury.max_roll},
         "labels": model.classes_,
         "label_dtype": views.labels.dtype.str,
         "input": {name: getattr(model, name) for name in INPUT if hasattr(model, name)},

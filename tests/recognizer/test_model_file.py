@@ -134,3 +134,8 @@ def test_a_model_with_foreign_parts_is_not_saved(chairs, tmp_path):
     with pytest.raises(ValueError, match=r"cannot hold SVC\. Pickle"):
         model.save(tmp_path / "model")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_roll_that_was_learnt_is_the_one_saved(saved):
+    ViewRecognizer.load(saved).set_params(max_roll=180).save(saved)
+    assert ViewRecognizer.load(saved).max_roll == 10

@@ -251,3 +251,20 @@ def test_an_svc_that_scores_pairs_of_classes_names_the_right_ones(chairs):
 def test_repeats_of_one_viewpoint_do_not_make_it_certain(chairs):
     model = ViewRecognizer().fit(chairs.images[[0, 0, 0]], ["a"] * 3, [0, 0, 0])
     assert model.recognize(chairs.images[[5]]).viewpoint_std[0] > 20
+
+
+def test_repeated_viewpoints_do_not_crowd_out_neighbours():
+    chair = KNOWN[min(KNOWN)]
+    train, test = render(chair, view_sphere(40), 96), render(chair, NEW_VIEWS, 96)
+    once, often = (
+        ViewRecognizer()
+        .fit(
+            *(
+                train[key].repeat(n, axis=0)
+                for key in ("images", "target", "viewpoints")
+            )
+        )
+        .predict_viewpoint(test.images)
+        for n in (1, 9)
+    )
+    assert np.median(angular_error(once, often)) < 0.3

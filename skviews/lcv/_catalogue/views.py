@@ -180,6 +180,11 @@ class Catalogue:
             rows = self.descriptions(np.column_stack([views, views]), grey=self.is_grey)
             offsets = rows - rows[views == view]
             return views[gabriel_neighbours(offsets, 1e-6, np.inf)]
+        # Repeats of one viewpoint would fill the few places that neighbours have.
+        firsts = np.unique(self.directions[views].round(3), axis=0, return_index=True)[
+            1
+        ]
+        views = views[np.sort(firsts)]
         offsets = self.directions[views] - self.directions[view]
         least, most = 2 * np.sin(np.radians([MIN_BASELINE, MAX_BASELINE]) / 2)
         return views[gabriel_neighbours(offsets, least, most)]
