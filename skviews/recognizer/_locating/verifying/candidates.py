@@ -13,6 +13,9 @@ from skviews.recognizer._locating.scene import Scene
 from skviews.recognizer._locating.verifying.comparison import MIN_AREA, Comparison
 from skviews.recognizer._locating.verifying.patches import Patch
 
+#: The scene is blank where less than this share of an outline lies on any edge.
+BLANK = 0.01
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
@@ -37,7 +40,7 @@ class Candidate:
 def verify(
     scene: Scene, lcv: LCVTemplateClassifier, found: Hypotheses, index: int
 ) -> Candidate | None:
-    """Judge one hypothesis; None if too little of it lies in the frame."""
+    """Judge one hypothesis; None if it lies on nothing, or mostly out of the frame."""
     patch = Patch.around(scene, found.boxes[index], abs(found.poses[index]))
     if min(patch.box[2:] - patch.box[:2]) < 2:
         return None
@@ -56,6 +59,8 @@ def verify(
     evidence = {name: float(values[index]) for name, values in found.evidence.items()}
     evidence |= {name: float(value) for name, value in light.items()}
     evidence |= comparison.evidence()
+    if evidence["all edged"] < BLANK:
+        return None
     score = float(weights.weigh(evidence, weights.FINAL))
     claim = cover * patch.framed * comparison.agreement
     return Candidate(match, patch, cover, claim, evidence, score)
