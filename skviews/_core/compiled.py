@@ -7,7 +7,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import is_jitted
 from numpy.typing import NDArray
 
 from skviews._core.compiled_cache import KernelCache
@@ -28,10 +27,10 @@ def kernel(function: Function) -> Function:
     Indices are not checked, and each new dtype, memory layout or read-only flag
     compiles again: hand kernels C-contiguous arrays of few types.
     """
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled: Any = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # A read-only install and home: nowhere to cache.
         compiled._cache = KernelCache(function)
-    if is_jitted(compiled):  # It is not, when compilation is switched off.
+    if compiled is not function:  # It is, when compilation is switched off.
         compiled.get_call_template = partial(_by_type, compiled.get_call_template)
     return cast(Function, compiled)
 
