@@ -20,6 +20,8 @@ DOUBTFUL = 0.04
 EDGE_WEIGHTS, EXPERT_WEIGHTS = (10.0, 3.0), (2.5, SHARPNESS)
 #: The stored views that are tried without themselves, to learn what a known one costs.
 N_TRIALS = 48
+#: What another light adds to that cost, and the score that the sum still earns.
+RELIGHTING, HIGH_COST_SCORE = 0.005, 0.7
 
 
 class RollingJury(Jury):
@@ -48,7 +50,9 @@ class RollingJury(Jury):
         evidence = np.interp(doubt, (0, 1), EXPERT_WEIGHTS) * memberships
         evidence -= np.interp(doubt, (0, 1), EDGE_WEIGHTS) * np.log(costs)
         # Another light lowers the experts' scores, so edges may vouch for an object.
-        memberships = np.maximum(memberships, 0.5 ** (costs / self.high_cost))
+        memberships = np.maximum(
+            memberships, HIGH_COST_SCORE ** (costs / self.high_cost)
+        )
         return Verdicts(softmax(evidence, axis=1), memberships, rows, rolls, [*found])
 
     def likeness(self, verdicts: Verdicts, crop: int, code: int) -> Likeness:
@@ -85,4 +89,4 @@ def _high_cost(aligner: Aligner) -> float:
         aligner.align(views.images[view], views.masks[view], without=view).costs[0]
         for view in np.random.default_rng(0).permutation(with_company)[:N_TRIALS]
     ]
-    return float(min(np.quantile(costs or [DOUBTFUL], 0.85), DOUBTFUL))
+    return float(min(np.quantile(costs or [DOUBTFUL], 0.85) + RELIGHTING, DOUBTFUL / 2))
