@@ -120,7 +120,9 @@ def _add_learning_options(parser: argparse.ArgumentParser) -> None:
         metavar="DEGREES",
         help="how far objects may be turned in a picture, up to 180 (default: 15)",
     )
-    _add_catalogue_options(parser, "each mesh (default: 89 for each hemisphere)")
+    _add_catalogue_options(
+        parser, "each mesh (default: 89 a hemisphere, 178 for large rolls)"
+    )
 
 
 def _add_catalogue_options(parser: argparse.ArgumentParser, views: str) -> None:

@@ -13,6 +13,7 @@ from skviews import datasets
 from skviews._core.labels import members
 from skviews.classifiers._stored_views import choose_stored
 from skviews.datasets._load_images import list_images
+from skviews.recognizer._rolling_jury import LARGE_ROLL
 
 Hemisphere = Literal["upper", "full"]
 
@@ -98,7 +99,9 @@ def learn_catalogue(
         photos = datasets.load_images(path, **work)
         return model.fit(photos.images, photos.target, photos.viewpoints, photos.masks)
     meshes = datasets.load_meshes(path, up=up)
-    n_views = n_views or TRAINING_VIEWS * (2 if hemisphere == "full" else 1)
+    if n_views is None:  # Parts at any roll gain much from views twice as dense.
+        density = 2 if model.max_roll >= LARGE_ROLL else 1
+        n_views = TRAINING_VIEWS * density * (2 if hemisphere == "full" else 1)
     sphere = datasets.view_sphere(n_views, hemisphere=hemisphere)
     with TemporaryDirectory(prefix="skviews-", ignore_cleanup_errors=True) as scratch:
         stack = Path(scratch, "views.npy")

@@ -35,7 +35,7 @@ from skviews.recognizer._locating.claims import THRESHOLD
 from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._locating.locator import Locator
 from skviews.recognizer._rolling_jury import LARGE_ROLL, RollingJury
-from skviews.recognizer._second_look import LEAST_VIEWS
+from skviews.recognizer._second_look import is_worthwhile
 from skviews.recognizer._self_test import choose_threshold, find_confusable
 from skviews.recognizer._views import StoredViews
 
@@ -65,8 +65,9 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         What `predict` gives for an object that is not known; None always gives a name.
     second_look : bool, default=True
         When the answer for a photo is in doubt, seek the object as `locate` does and
-        cut it out again. It takes a few tenths of a second for such a photo, and is
-        done only with 36 or more views an object, and no foreign `classifier`.
+        cut it out again. It takes a few tenths of a second for such a photo, and needs
+        36 or more views an object, at most 10,000 in all, a `max_roll` of at most 30,
+        and no foreign `classifier`.
     background : {"auto", "white", "black"}, float or RGB triple, default="auto"
         The ground behind the objects, in 0..1. "auto" reads it from each picture.
     image_shape : tuple of int, default=None
@@ -428,8 +429,8 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
 
     def _ask(self, question: Callable[..., Columns], X: Any) -> Bunch:
         check_is_fitted(self)
-        is_dense = len(self.views_.labels) >= LEAST_VIEWS * len(self.classes_)
-        looks_twice = self.second_look and is_dense and self._jury.judge is None
+        suited = is_worthwhile(self._locator, len(self.classes_))
+        looks_twice = self.second_look and suited and self._jury.judge is None
         answerer = Answerer(
             self.views_,
             self.classes_,

@@ -13,13 +13,22 @@ from skviews.recognizer._jury import Verdicts
 from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._locating.locator import Locator
 
-#: A second look is taken below this probability, in a catalogue of this many views an
-#: object. With fewer, doubt comes from the gaps between views.
-DOUBT, LEAST_VIEWS = 0.97, 36
+#: A second look is taken below this probability.
+DOUBT = 0.97
+#: It needs this many views an object, or doubt comes from the gaps between them. Past
+#: this many views, or this roll, preparing the search takes too long.
+LEAST_VIEWS, MOST_VIEWS, MOST_ROLL = 36, 10_000, 30
 #: The sizes to search, against what the first cut suggests, and the window, in crops.
 SIZES, WINDOW = np.array([0.7, 1.6]), 1.8
 #: The least score of a detection that is believed.
 LEAST_SCORE = 0.15
+
+
+def is_worthwhile(locator: Locator | None, n_objects: int) -> bool:
+    """Tell whether a catalogue suits a second look."""
+    if locator is None or locator.max_roll > MOST_ROLL:
+        return False
+    return LEAST_VIEWS * n_objects <= len(locator.views.labels) <= MOST_VIEWS
 
 
 def cut_again(
