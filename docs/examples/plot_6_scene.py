@@ -24,7 +24,8 @@ DetectionDisplay.from_estimator(model, scenes.images[0])
 plt.show()
 
 # %%
-# The truth:
+# Here is the truth. Seen level, a thin chair looks much the same from front and back.
+
 
 for name, (azimuth, elevation) in zip(
     scenes.target[0], scenes.viewpoints[0], strict=True
