@@ -30,6 +30,9 @@ KINDS = [
 VIRTUAL_BUDGET = 15_000
 #: Virtual views roll this far at most. Past it, the query is rolled instead.
 VIRTUAL_ROLL = 18.0
+#: With this many views an object, the gaps between views are wide but a roll can bridge
+#: some, near the pole above all. The rolls are in units of `max_roll`, 15 at most.
+SPARSE, SWINGS = range(6, 36), np.array([-8, -4, 4, 8]) / 3
 BATCH = 256
 
 
@@ -41,6 +44,8 @@ class Exemplars:
     #: The stored view that each row comes from, and the roll that it was given.
     sources: NDArray
     rolls: NDArray
+    #: More copies of the stored views' appearance, rolled far; none unless of use.
+    swung: NDArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +65,7 @@ class Expert:
         """
         rows, model = rows[:, self.columns], self.model
         if barred is not None:
-            barred = barred[0][: len(model.codes_)], barred[1]
+            barred = np.resize(barred[0], len(model.codes_)), barred[1]
         neighbors = model.index_.nearest(rows, model.n_neighbors, barred)
         if barred is not None:
             neighbors[barred[0][neighbors] == barred[1][:, None]] = -1
@@ -87,7 +92,8 @@ def make_exemplars(
     describe_batch = partial(_describe_batch, features, max_roll)
     rows, rolls = zip(*map_items(describe_batch, tasks, **work), strict=True)
     sources = np.tile(np.arange(n), 1 + n_kinds)
-    return Exemplars(np.concatenate(rows), sources, np.concatenate(rolls))
+    swung = _swing(features, views, max_roll)
+    return Exemplars(np.concatenate(rows), sources, np.concatenate(rolls), swung)
 
 
 def train_experts(
@@ -98,21 +104,54 @@ def train_experts(
     Our descriptor gets two. Its appearance tells most from real views alone, and its
     layout withstands bad pictures once it has seen virtual ones.
     """
-    everything = slice(None)
-    parts = [(everything, everything)]
-    if isinstance(features, ViewDescriptor) and features.components_ is not None:
-        split = features.n_components
-        parts = [(slice(len(codes)), slice(split)), (everything, slice(split, None))]
-    labels = codes[exemplars.sources]
-    experts = []
-    for rows, columns in parts:
-        table = exemplars.rows[:, columns]
-        # The views of a ball hardly vary, and must not make the kernel needle-sharp.
-        own, overall = (float(t.var(axis=0).sum()) for t in (table[rows], table))
-        gamma = model.gamma * min(1.5 * own / overall, 1.0) if own else model.gamma
-        fitted = clone(model).set_params(gamma=gamma).fit(table[rows], labels[rows])
-        experts.append(Expert(columns, fitted))
-    return experts
+    if not _has_two_parts(features):
+        return [_train(model, exemplars.rows, exemplars, slice(None), codes)]
+    appearance, layout = (
+        slice(features.n_components),
+        slice(features.n_components, None),
+    )
+    real = np.vstack([exemplars.rows[: len(codes), appearance], *exemplars.swung])
+    wider = clone(model).set_params(
+        n_neighbors=model.n_neighbors * (2 if len(exemplars.swung) else 1)
+    )
+    return [
+        _train(wider, real, exemplars, appearance, codes),
+        _train(model, exemplars.rows[:, layout], exemplars, layout, codes),
+    ]
+
+
+def _train(
+    model: LocalRidgeClassifier,
+    rows: NDArray,
+    exemplars: Exemplars,
+    columns: slice,
+    codes: NDArray,
+) -> Expert:
+    """Fit an expert to `rows`, which are whole copies of the stored views."""
+    # The views of a ball hardly vary, and must not make the kernel needle-sharp.
+    own, overall = (
+        float(t.var(axis=0).sum()) for t in (rows, exemplars.rows[:, columns])
+    )
+    gamma = model.gamma * min(1.5 * own / overall, 1.0) if own else model.gamma
+    fitted = clone(model).set_params(gamma=gamma).fit(rows, np.resize(codes, len(rows)))
+    return Expert(columns, fitted)
+
+
+def _has_two_parts(features: Any) -> bool:
+    return isinstance(features, ViewDescriptor) and features.components_ is not None
+
+
+def _swing(features: Any, views: StoredViews, max_roll: float) -> NDArray:
+    """Give the ``(rolls, views, columns)`` appearance of a sparse catalogue's views."""
+    n = len(views.labels)
+    if not (_has_two_parts(features) and n // len(set(views.labels)) in SPARSE):
+        return np.empty((0, n, 0), np.float32)
+    rolls = list(SWINGS * min(max_roll, 15))
+    parts = [
+        describe(features, views.images[batch], views.masks[batch], rolls)
+        for batch in gen_batches(n, BATCH)
+    ]
+    return np.concatenate(parts)[..., : features.n_components].swapaxes(0, 1).copy()
 
 
 def _describe_batch(features: Any, max_roll: float, task: tuple) -> tuple:
