@@ -5,6 +5,7 @@ coil-20-proc/. It needs the extras "benchmarks" and "dino". The plot goes to bui
 """
 
 import argparse
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -70,7 +71,7 @@ def chairs(n, side, colour, sampling="random"):
 def fitted_operations(train):
     """Map names to (function of pictures, how many of them to give it)."""
     X, y, views = train.images, train.target, train.viewpoints
-    models = {name: each.model for name, each in default_methods(-1).items()}
+    models = {name: each.model for name, each in default_methods(-1, -1).items()}
     lcv, recognizer = (models[k][0].fit(X, y, views) for k in ("lcv", "recognizer"))
     operations = {
         f"`{step.__name__}`": (step(n_jobs=-1).fit(X, y).transform, None)
@@ -127,7 +128,10 @@ def contenders():
         "HOG, SVC": peers.with_svm(peers.skimage_hog),
         "DINOv2-small, SVC": peers.with_svm(peers.dino),
     }
-    return [*default_methods(-1).values(), *(Method(*pair) for pair in others.items())]
+    return [
+        *default_methods(-1, -1).values(),
+        *(Method(*pair) for pair in others.items()),
+    ]
 
 
 def error_against_time(data):
@@ -160,12 +164,14 @@ def error_against_time(data):
 
 
 def cores(_):
-    train, test = chairs(445, 256, 0.75, "equal"), chairs(2000, 256, 0.75).images
+    train, test = chairs(445, 256, 0.75, "equal"), chairs(8000, 256, 0.75).images
     X, y, meshes = train.images, train.target, make_chair_meshes(10)
 
     def method(estimator, name, pictures):
-        estimator.fit(X, y)
-        return lambda jobs: getattr(estimator.set_params(n_jobs=jobs), name)(pictures)
+        fitted = pickle.dumps(estimator.fit(X, y))  # A copy starts with empty caches.
+        return lambda n: getattr(pickle.loads(fitted).set_params(n_jobs=n), name)(
+            pictures
+        )
 
     def search(jobs):
         svm = default_methods(jobs)["svm"].model
@@ -187,12 +193,13 @@ def cores(_):
             clone(recognizer).set_params(n_jobs=n).fit(X, y)
         ),
         "`ViewRecognizer.predict`": method(recognizer, "predict", test),
-        "LCV, `predict`": method(skviews.LCVTemplateClassifier(), "predict", test[::5]),
+        "LCV, `predict`": method(skviews.LCVTemplateClassifier(), "predict", test[::8]),
         "Software rendering": render,
         "`GridSearchCV`, with `n_jobs` inside too": search,
     }.items():
         with threadpool_limits(1):
             one = best_time(partial(job, 1))
+        job(2)  # It starts the workers.
         two = best_time(partial(job, 2))
         row(name, f"{one:.2f}", f"{two:.2f}", f"{one / two:.2f}x")
 

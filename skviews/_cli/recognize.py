@@ -50,7 +50,9 @@ def run(arguments: Namespace) -> int:
     table = csv.writer(sys.stdout, lineterminator="\n")
     table.writerow(["file", *COLUMNS, *(BOX if arguments.locate else [])])
     good = []
-    answers = map_items(partial(_answer, ask, model), files, n_jobs=arguments.jobs)
+    answers = map_items(
+        partial(_answer, ask, model), files, n_jobs=arguments.jobs, holds_gil=True
+    )
     for file, rows in zip(files, answers, strict=True):
         if isinstance(rows, Exception):
             complain(rows)

@@ -127,7 +127,11 @@ def map_parts(
         pictures = PictureList(list(pictures))  # It numbers them for messages.
     chunks = [(pictures[p], masks[p]) for p in gen_batches(len(pictures), CHUNK_SIZE)]
     return map_items(
-        partial(_unpack, function), chunks, n_jobs=n_jobs, progress=progress
+        partial(_unpack, function),
+        chunks,
+        n_jobs=n_jobs,
+        progress=progress,
+        holds_gil=True,
     )
 
 

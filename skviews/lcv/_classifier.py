@@ -492,6 +492,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
             chunk_size=16,
             n_jobs=self.n_jobs,
             progress="Matching" if self.verbose else None,
+            holds_gil=True,
         )
 
     def _answer_each(

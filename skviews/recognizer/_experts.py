@@ -90,7 +90,9 @@ def make_exemplars(
         for batch in gen_batches(n, BATCH)
     ]
     describe_batch = partial(_describe_batch, features, max_roll)
-    rows, rolls = zip(*map_items(describe_batch, tasks, **work), strict=True)
+    rows, rolls = zip(
+        *map_items(describe_batch, tasks, holds_gil=True, **work), strict=True
+    )
     sources = np.tile(np.arange(n), 1 + n_kinds)
     swung = _swing(features, views, max_roll)
     return Exemplars(np.concatenate(rows), sources, np.concatenate(rolls), swung)

@@ -66,7 +66,9 @@ class Aligner:
         sizes -= sizes.mean(axis=0)
         self.axes = np.linalg.eigh(sizes.T @ sizes)[1][:, -N_INVARIANTS:].copy()
         batches = list(gen_batches(len(codes), BATCH))
-        parts = zip(*map_items(self._digest, batches, **work), strict=True)
+        parts = zip(
+            *map_items(self._digest, batches, holds_gil=True, **work), strict=True
+        )
         self.frames, self.packed, self.norms, invariants = map(np.concatenate, parts)
         self.index = ViewIndex(invariants)
 
