@@ -1,5 +1,6 @@
 """The methods that are compared, and how one is measured."""
 
+import gc
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
@@ -75,6 +76,7 @@ def measure(method: Method, train: Bunch, test: Bunch) -> Result:
 
     Two pictures go through first, so that no time includes compilation.
     """
+    gc.collect()  # The last model may linger in a cycle, with its caches.
     _fit(method.model, train, np.unique(train.target, return_index=True)[1][:2])
     start = perf_counter()
     model = _fit(method.model, train, slice(None))
