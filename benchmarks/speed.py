@@ -107,6 +107,7 @@ def operations(_):
         train = chairs(200, side, colour, "equal")
         for name, (function, most) in fitted_operations(train).items():
             run = partial(function, pictures[:most])
+            function(pictures[:1])  # It loads, compiles or builds an index.
             each = best_time(run, 0.3) / len(pictures[:most])
             table.setdefault(name, []).append(f"{each * 1e3:.3g}")
             if n == 10_000 and most is None and not name.startswith("Peer"):
