@@ -42,7 +42,6 @@ def measure(train, n_objects, options):
     _, recognize = timed(model.recognize, test.images[::10])
     search_exhaustively(model)
     exact = model.predict(test.images)
-    del model
     tracemalloc.start()  # It slows Python down, so memory gets a fit of its own.
     ViewRecognizer().fit(*data)
     peak = tracemalloc.get_traced_memory()[1]
