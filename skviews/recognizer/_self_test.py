@@ -26,7 +26,7 @@ def choose_threshold(jury: Jury, views: StoredViews, seed: int) -> float:
     """
     codes = jury.codes
     trials = np.random.default_rng(seed).permutation(len(codes))[:N_TRIALS]
-    rows = describe(jury.features, views.images[trials], views.masks[trials])[:, 0]
+    rows = jury.exemplars.rows[trials]
     unknown = _best_scores(jury, rows, codes[jury.sources], codes[trials])
     has_company = np.bincount(codes)[codes[trials]] > 1
     if has_company.any():
