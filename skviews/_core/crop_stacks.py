@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from skviews._core.crop import DEFAULT_SIZE, Crop, crop_picture
 from skviews._core.ground import Background, flatten_alpha
-from skviews._core.pictures import check_pictures, is_tiny, to_float, to_grey
+from skviews._core.pictures import MIN_SIDE, check_pictures, is_tiny, to_float, to_grey
 from skviews._core.sources import Picture, Pictures, map_pictures, open_pictures
 
 
@@ -88,4 +88,4 @@ def _crop(
 
 def _are_tiny(estimator: Any) -> bool:
     shape = getattr(estimator, "picture_shape_", None)
-    return shape is not None and is_tiny(np.broadcast_to(0, (*shape, 1)))
+    return shape is not None and min(shape) < MIN_SIDE

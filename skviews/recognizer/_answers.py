@@ -57,9 +57,9 @@ class Answerer:
         images, masks, _ = crop_all(pictures, background=self.background)
         images = with_channels(images, self.views.images.shape[3])
         verdicts = self.jury.hear(images, masks)
+        if self.locator is None:
+            return verdicts, images, masks
         for i in np.flatnonzero(verdicts.probabilities.max(axis=1) < DOUBT):
-            if self.locator is None:
-                break
             if found := cut_again(pictures[i], self.background, self.locator):
                 crop, detection = found
                 images[i] = with_channels(crop.image[None], images.shape[3])[0]

@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.utils import gen_batches
 
 from skviews._core import virtual
+from skviews._core.nearest import Barred
 from skviews._core.parallel import map_items
 from skviews._core.pictures import is_tiny
 from skviews.classifiers import LocalRidgeClassifier
@@ -55,9 +56,7 @@ class Expert:
     columns: slice
     model: LocalRidgeClassifier
 
-    def scores(
-        self, rows: NDArray, barred: tuple[NDArray, NDArray] | None = None
-    ) -> NDArray:
+    def scores(self, rows: NDArray, barred: Barred = None) -> NDArray:
         """Give ``(rows, classes)`` memberships.
 
         `barred` holds a key for each exemplar and one for each row. A row is judged

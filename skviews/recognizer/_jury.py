@@ -9,7 +9,7 @@ from scipy.special import softmax
 from sklearn.base import clone
 
 from skviews._core.labels import members
-from skviews._core.nearest import squared_norms
+from skviews._core.nearest import Barred, squared_norms
 from skviews.classifiers import LocalRidgeClassifier
 from skviews.recognizer._aligning import Alignment
 from skviews.recognizer._experts import VIRTUAL_ROLL, Exemplars, train_experts
@@ -81,9 +81,7 @@ class Jury:
             probabilities = _probabilities(self.judge, rows, len(self.views_of))
         return Verdicts(probabilities, memberships, rows, rolls, [None] * len(rows))
 
-    def memberships(
-        self, rows: NDArray, barred: tuple[NDArray, NDArray] | None = None
-    ) -> NDArray:
+    def memberships(self, rows: NDArray, barred: Barred = None) -> NDArray:
         """Give the weighted mean of the experts' scores."""
         scores = np.array([expert.scores(rows, barred) for expert in self.experts])
         return np.tensordot(self.weights, scores, 1)
