@@ -9,9 +9,9 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_validate
 
 from skviews import LCVTemplateClassifier
+from skviews._core.cache import OVERHEAD, Cache
 from skviews._core.viewpoints import angle_between
 from skviews.datasets import load_images
-from skviews.lcv._catalogue.cache import OVERHEAD, Cache
 
 
 def test_it_names_held_out_views_and_places_them_between_stored_ones(model, held_out):

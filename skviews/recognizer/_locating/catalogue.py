@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from skviews._core.cache import Cache
 from skviews._core.labels import members
 from skviews._core.nearest import ViewIndex
 from skviews._core.viewpoints import angle_between, to_directions
-from skviews.lcv._catalogue.cache import Cache
 from skviews.recognizer._locating.aligning.sketches import SKETCH, sketch
 from skviews.recognizer._locating.hypotheses import Hypotheses
 from skviews.recognizer._locating.proposing.templates import Templates

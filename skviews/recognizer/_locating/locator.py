@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from skviews._core.boxes import box_iou
+from skviews._core.cache import Cache
 from skviews._core.ranges import check_range
 from skviews._core.sources import read_whole
 from skviews._core.viewpoints import angle_between
 from skviews.lcv import LCVTemplateClassifier
-from skviews.lcv._catalogue.cache import Cache
 from skviews.recognizer._locating.aligning.align import Aligner
 from skviews.recognizer._locating.catalogue import Catalogue
 from skviews.recognizer._locating.claims import describe, settle
