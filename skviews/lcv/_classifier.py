@@ -489,7 +489,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         return map_chunks(
             partial(self._answer_each, answer),
             check_pictures(self, X, reset=False),
-            chunk_size=16,
+            chunk_size=4,
             n_jobs=self.n_jobs,
             progress="Matching" if self.verbose else None,
             holds_gil=True,

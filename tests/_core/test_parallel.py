@@ -75,22 +75,6 @@ def test_closing_cancels_the_rest_quietly():
     assert len(started) < 10
 
 
-def test_long_work_that_holds_the_gil_moves_to_processes_with_its_state(monkeypatch):
-    monkeypatch.setattr("skviews._core.parallel._worth_processes", 0)
-    table, calls = np.arange(10**6), []
-
-    def look_up(index):
-        calls.append(index)
-        return table[index], os.getpid(), len(calls)
-
-    values, owners, counts = zip(
-        *map_items(look_up, range(40), n_jobs=2, holds_gil=True), strict=True
-    )
-    assert values == tuple(range(40))
-    assert owners.count(os.getpid()) == 2
-    assert max(counts) > 20
-
-
 def test_short_work_that_holds_the_gil_stays_here():
     owners = map_items(lambda _: os.getpid(), range(40), n_jobs=2, holds_gil=True)
     assert set(owners) == {os.getpid()}

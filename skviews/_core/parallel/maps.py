@@ -1,14 +1,8 @@
-"""Parallel maps with a progress bar, on whichever backend joblib is set to.
+"""The two maps, and their choice among threads, processes and a cluster."""
 
-Only the outermost level is parallel: inside a worker, as of a grid search, a map is a
-plain loop, and beside our threads BLAS starts none of its own.
-"""
-
-import math
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError
 from contextlib import closing, nullcontext, suppress
-from time import perf_counter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,15 +11,10 @@ from joblib.parallel import LokyBackend, ThreadingBackend, get_active_backend
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from skviews._core import processes
-from skviews._core.blas import single_threaded_blas
+from skviews._core.parallel.blas import single_threaded_blas
+from skviews._core.parallel.team import Items, work_as_team
 
 Result = TypeVar("Result")
-Items = Sequence[Any] | NDArray
-
-#: The seconds of work that repay starting processes, and using those already started.
-WORTH_COLD, WORTH_WARM = 3.0, 0.4
-_worth_processes = WORTH_COLD
 
 
 def map_items(
@@ -41,7 +30,7 @@ def map_items(
     `n_jobs` of 1 is a plain loop, and None leaves it to `joblib.parallel_config`.
     `progress` is the title of the bar, or None for no bar. Bind what all items share
     to `function`, with `functools.partial`: a cluster's workers get that only once.
-    Threads would slow work that `holds_gil`, so a long job of it gets processes.
+    Threads would slow work that `holds_gil`, so helper processes share that.
     """
     with closing(_results(function, items, n_jobs, holds_gil)) as results:
         if progress is None:
@@ -81,7 +70,7 @@ def map_chunks(
 def _results(
     function: Callable, items: Items, n_jobs: int | None, holds_gil: bool
 ) -> Generator:
-    """Work here, on a cluster, or in joblib's threads or processes."""
+    """Work here, on a cluster, with helper processes, or in joblib's own workers."""
     prefer = "processes" if holds_gil else "threads"
     backend, _ = get_active_backend(prefer=prefer)
     run = Parallel(n_jobs=n_jobs, prefer=prefer, return_as="generator")
@@ -90,36 +79,17 @@ def _results(
     elif hasattr(backend, "client"):
         yield from _results_from_cluster(run, backend.client, function, items)
     elif holds_gil and isinstance(backend, LokyBackend):
-        yield from _results_from_processes(run, function, items)
+        yield from work_as_team(function, items, backend.effective_n_jobs(run.n_jobs))
     else:
         in_threads = isinstance(backend, ThreadingBackend)
         with single_threaded_blas() if in_threads else nullcontext():
             yield from _run(run, map(delayed(function), items))
 
 
-def _results_from_processes(
-    run: Parallel, function: Callable, items: Items
-) -> Generator:
-    """Work here until the rest promises to repay handing it to processes."""
-    global _worth_processes
-    quickest = math.inf
-    for done, item in enumerate(items):
-        # The first item may compile or fill caches, so it is no measure on its own.
-        if done > 1 and quickest * (len(items) - done) > _worth_processes:
-            _worth_processes = WORTH_WARM
-            with processes.shared(function) as stand_in:
-                yield from _run(run, map(delayed(stand_in), items[done:]))
-            return
-        start = perf_counter()
-        result = function(item)
-        quickest = min(quickest, perf_counter() - start)
-        yield result
-
-
 def _results_from_cluster(
     run: Parallel, client: Any, function: Callable, items: Items
 ) -> Generator:
-    from skviews._core import cluster  # It imports Dask, which is optional.
+    from skviews._core.parallel import cluster  # It imports Dask, which is optional.
 
     if cluster.is_worker():
         yield from map(function, items)
