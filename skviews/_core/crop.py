@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from skviews._core.compiled import kernel
 from skviews._core.figure import cut_out, resize_mask
 from skviews._core.ground import Background
 from skviews._core.resampling import resample
@@ -58,7 +59,9 @@ def crop_object(
         return np.rint(resample(planes, (x, y), step, (size, size))).astype(np.uint8)
 
     image = np.empty((size, size, min(picture.shape[2], 3)), np.uint8)
-    image[:] = sample(cutout.paint).transpose(1, 2, 0)
+    paint = sample(cutout.paint)
+    for channel in range(image.shape[2]):  # A grey object in RGB has one plane.
+        image[..., channel] = paint[channel % len(paint)]
     coverage = sample(255 * cutout.coverage[None])[0]
     column, row = (centre + 0.5) * cutout.factor - 0.5 + (cutout.left, cutout.top)
     return Crop(
@@ -103,11 +106,34 @@ def _enclosing_circle(coverage: NDArray) -> tuple[NDArray, float]:
     """Give the centroid (x, y) and the object's reach from it; the frame's if empty."""
     if not coverage.any():
         coverage = np.ones_like(coverage)
-    by_column, by_row = coverage.sum(axis=0), coverage.sum(axis=1)
-    x, y = (np.arange(len(sums), dtype=np.float32) for sums in (by_column, by_row))
-    centre = np.array([x @ by_column, y @ by_row]) / by_row.sum()
-    # An edge pixel reaches as far as it is covered, so the radius moves smoothly.
-    reach = np.sqrt(np.square(x - centre[0]) + np.square(y - centre[1])[:, None])
-    reach += coverage
-    reach *= coverage >= FAINT * coverage.max()
-    return centre.astype(np.float64), float(reach.max())
+    x, y = _centroid(coverage)
+    reaches = _reaches(coverage, x, y, FAINT * float(coverage.max()))
+    return np.array([x, y]), float(reaches.max())
+
+
+@kernel
+def _centroid(coverage: NDArray) -> tuple[float, float]:
+    area = across = down = np.float64(0)
+    for y in range(len(coverage)):
+        mass = moment = np.float32(0)
+        for x in range(coverage.shape[1]):
+            mass += coverage[y, x]
+            moment += coverage[y, x] * np.float32(x)
+        area, across, down = area + mass, across + moment, down + y * mass
+    return float(across / area), float(down / area)
+
+
+@kernel
+def _reaches(coverage: NDArray, x0: float, y0: float, least: float) -> NDArray:
+    """Give the greatest reach from (x0, y0) in each column, of pixels covered enough.
+
+    An edge pixel reaches as far as it is covered, so the radius moves smoothly.
+    """
+    reaches = np.zeros(coverage.shape[1], np.float32)
+    for y in range(len(coverage)):
+        for x in range(len(reaches)):
+            dx, dy = np.float32(x) - np.float32(x0), np.float32(y - y0)
+            reach = np.sqrt(dx * dx + dy * dy) + coverage[y, x]
+            counts = coverage[y, x] >= np.float32(least)
+            reaches[x] = max(reaches[x], reach if counts else np.float32(0))
+    return reaches

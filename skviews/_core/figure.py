@@ -94,10 +94,10 @@ def _reduction(pixels: NDArray) -> int:
 
 def _cut_by_alpha(pixels: NDArray) -> Cutout:
     rows, columns = bounding_window(pixels[..., 3] > 0)
-    factor = _reduction(pixels[rows, columns])
-    planes = to_planes(pixels[rows, columns], factor)
-    coverage = planes[3] / 255
-    return Cutout(planes[:3] * coverage, coverage, columns.start, rows.start, factor)
+    premultiplied = np.asarray(Image.fromarray(pixels[rows, columns]).convert("RGBa"))
+    factor = _reduction(premultiplied)
+    planes = to_planes(premultiplied, factor)
+    return Cutout(planes[:3], planes[3] / 255, columns.start, rows.start, factor)
 
 
 def _cut_by_mask(pixels: NDArray, mask: NDArray, background: Background) -> Cutout:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.compiled import kernel
+from skviews._core.compiled import kernel, read_only
 
 
 def resample(
@@ -46,3 +46,40 @@ def _resample_and_turn(
             gain = np.float32(1 / total)
             for x in range(width):
                 out[c, x, i] = gain * mixed[x]
+
+
+def block_means(pixels: NDArray, factor: int) -> NDArray:
+    """Average ``(h, w, c)`` pixels in blocks `factor` wide, as float32 planes.
+
+    A block that the frame cuts short is the mean of what it holds.
+    """
+    if factor == 1:
+        return pixels.transpose(2, 0, 1).astype(np.float32, order="C")
+    height, width, channels = pixels.shape
+    dtype = pixels.dtype if pixels.dtype in (np.uint8, np.float64) else np.float32
+    rows = read_only(pixels.astype(dtype, copy=False)).reshape(height, -1)
+    out = np.empty((channels, -(-height // factor), -(-width // factor)), np.float32)
+    _block_means(rows, factor, out)
+    return out
+
+
+@kernel
+def _block_means(rows: NDArray, factor: int, out: NDArray) -> None:
+    """Add whole rows, and then shifted copies of their sum, so that both vectorise."""
+    channels, _, width = out.shape
+    length, stride = rows.shape[1], factor * channels
+    for y in range(out.shape[1]):
+        block = rows[y * factor : (y + 1) * factor]
+        down, both = np.zeros(length, np.float32), np.zeros(length, np.float32)
+        for row in range(len(block)):
+            for i in range(length):
+                down[i] += np.float32(block[row, i])
+        for shift in range(0, stride, channels):
+            shifted = down[shift:]
+            for i in range(len(shifted)):
+                both[i] += shifted[i]
+        share = np.float32(1 / (factor * len(block)))
+        for c in range(channels):
+            for x in range(width):
+                out[c, y, x] = share * both[np.uint64(x * stride + c)]
+            out[c, y, width - 1] *= stride / (length - (width - 1) * stride)

@@ -15,15 +15,15 @@ Changes = Sequence[Callable[[NDArray, np.random.Generator], NDArray]]
 Seed = int | Sequence[int]
 
 
-def to_planes(image: NDArray, mask: NDArray) -> NDArray:
+def crop_to_planes(image: NDArray, mask: NDArray) -> NDArray:
     """Stack a crop's channels and, last, its coverage, as floats in 0..255."""
     planes = np.empty((image.shape[2] + 1, *mask.shape), F)
     planes[:-1], planes[-1] = image.transpose(2, 0, 1), mask
     return planes
 
 
-def to_crop(planes: NDArray) -> tuple[NDArray, NDArray]:
-    """Undo `to_planes`."""
+def planes_to_crop(planes: NDArray) -> tuple[NDArray, NDArray]:
+    """Undo `crop_to_planes`."""
     levels = (planes + F(0.5)).clip(0, 255).astype(np.uint8)
     return levels[:-1].transpose(1, 2, 0), levels[-1]
 
@@ -39,10 +39,10 @@ def virtual_views(
     rolls = random.uniform(-max_roll, max_roll, len(images))
     new_images, new_masks = np.empty_like(images), np.empty_like(masks)
     for i, roll in enumerate(rolls):
-        planes = _turned(to_planes(images[i], masks[i]), roll, random)
+        planes = _turned(crop_to_planes(images[i], masks[i]), roll, random)
         for change in changes:
             planes = change(planes, random)
-        new_images[i], new_masks[i] = to_crop(planes)
+        new_images[i], new_masks[i] = planes_to_crop(planes)
     return new_images, new_masks, rolls
 
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from skviews._core.virtual import to_crop, to_planes
+from skviews._core.virtual import crop_to_planes, planes_to_crop
 from skviews._core.warping import rolling, warp
 from skviews.features import ViewDescriptor
 from skviews.recognizer._views import StoredViews
@@ -40,7 +40,8 @@ def _rolled(images: NDArray, masks: NDArray, roll: float) -> NDArray:
     if roll == 0:
         return images
     crops = zip(images, masks, strict=True)
-    return np.array([to_crop(warp(to_planes(*c), rolling(roll)))[0] for c in crops])
+    rolled = (warp(crop_to_planes(*crop), rolling(roll)) for crop in crops)
+    return np.array([planes_to_crop(planes)[0] for planes in rolled])
 
 
 def _as_input(features: Any, images: NDArray) -> NDArray:

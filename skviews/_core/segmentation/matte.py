@@ -12,6 +12,7 @@ from skviews._core.segmentation.planes import Window
 
 #: A separate piece that weighs less than this share of the heaviest is a speck.
 SPECK_SHARE = 0.015
+SIDE_BY_SIDE = ndimage.generate_binary_structure(2, 1)
 
 
 class Matte(NamedTuple):
@@ -60,7 +61,7 @@ def drop_specks(weight: NDArray, n_halvings: int) -> NDArray:
     coarse = weight[None]
     for _ in range(n_halvings):
         coarse = halve(coarse)
-    pieces, n_pieces = ndimage.label(dilate(coarse[0]) > 0)
+    pieces, n_pieces = ndimage.label(dilate(coarse[0]) > 0, SIDE_BY_SIDE)
     if n_pieces <= 1:
         return weight > 0
     weights = np.bincount(pieces.ravel(), coarse.ravel())

@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from skviews._core.compiled import kernel
 from skviews._core.segmentation.filters import dilate
 from skviews._core.segmentation.matte import Matte, drop_specks, edge_coverage
-from skviews._core.segmentation.planes import bounding_window
+from skviews._core.segmentation.planes import bounding_window, within
 
 #: Differences from the ground under these many levels are faint, and weak.
 FAINT, WEAK = 3, 12
@@ -21,22 +22,40 @@ def matte_on_plain_ground(planes: NDArray, colour: NDArray) -> Matte | None:
 
     There is nothing to weigh here, so a hole or a wire one pixel wide is kept.
     """
-    ground = colour[:, None, None]
-    sides = planes[:, 0], planes[:, -1], planes[:, :, 0], planes[:, :, -1]
-    bare_frame = (np.hstack(sides) == colour[:, None]).all(axis=0)
-    if bare_frame.mean() < 0.5:
+    distance = _greatest_difference(planes, colour)
+    frame = np.concatenate([distance[0], distance[-1], distance[:, 0], distance[:, -1]])
+    n_spots = np.count_nonzero(frame)
+    if n_spots > len(frame) / 2:
         return None
-    window = bounding_window((planes != ground).any(axis=0), margin=1)
-    distance = np.abs(planes[:, window[0], window[1]] - ground).max(axis=0)
+    window = bounding_window(distance > 0, margin=1)
+    distance = within(distance, window)
     full = dilate(distance)
-    differs = distance > 0
-    outline = differs & (dilate((~differs).astype(np.float32)) > 0)
-    noise_share = NOISE_SHARE if bare_frame.all() else NOISE_SHARE_IN_DOUBT
-    if outline.any() and _fades_out(distance[outline], full[outline], noise_share):
+    inside = dilate(-distance) < 0
+    outline = np.flatnonzero((distance > 0) ^ inside)
+    noise_share = NOISE_SHARE_IN_DOUBT if n_spots else NOISE_SHARE
+    if len(outline) and _fades_out(
+        distance.take(outline), full.take(outline), noise_share
+    ):
         return None
-    coverage = np.maximum(edge_coverage(distance, full, 0.0), differs & ~outline)
+    coverage = edge_coverage(distance, full, 0.0)
+    np.putmask(coverage, inside, 1)
     coverage *= drop_specks(coverage, n_halvings=2)
-    return Matte(window, coverage, np.tile(ground, (1, *coverage.shape)))
+    ground = np.empty((len(colour), *coverage.shape), np.float32)
+    ground[:] = colour[:, None, None]
+    return Matte(window, coverage, ground)
+
+
+@kernel
+def _greatest_difference(planes: NDArray, colour: NDArray) -> NDArray:
+    """Give how far each pixel is from `colour`, in the channel that differs most."""
+    channels, height, width = planes.shape
+    out = np.zeros((height, width), np.float32)
+    for y in range(height):
+        for c in range(channels):
+            level = colour[c]
+            for x in range(width):
+                out[y, x] = max(out[y, x], abs(planes[c, y, x] - level))
+    return out
 
 
 def _fades_out(outline: NDArray, beside: NDArray, noise_share: float) -> bool:

@@ -2,8 +2,8 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
+from skviews._core.resampling import block_means
 from skviews._core.segmentation.filters import double, halve
 
 #: Rows, then columns.
@@ -12,10 +12,8 @@ Window = tuple[slice, slice]
 
 def to_planes(pixels: NDArray, factor: int = 1) -> NDArray:
     """Turn uint8 ``(h, w, c)`` pixels to planes, averaging blocks `factor` wide."""
-    if factor > 1:
-        image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-        pixels = np.atleast_3d(np.asarray(image.reduce(factor)))
-    return pixels.transpose(2, 0, 1).astype(np.float32, order="C")
+    planes = block_means(pixels, factor)
+    return planes if factor == 1 else np.rint(planes, out=planes)
 
 
 def bounding_window(mask: NDArray, margin: int = 0) -> Window:
