@@ -35,7 +35,7 @@ def thumbnail(view: Pyramid, *, grey: bool, rotation: complex = 1) -> NDArray:
 def describe(view: Pyramid, *, grey: bool, rotation: complex = 1) -> NDArray:
     """Give a row of pooled colour, coverage and edges, free of any gain."""
     if is_tiny(view.picture.pixels):
-        pixels = view.picture.contrast()
+        pixels = view.picture.contrast().planes
         return (grey_planes(pixels) if grey else pixels).ravel()
     planes = thumbnail(view, grey=grey, rotation=rotation)
     colour, coverage = planes[:-1], planes[-1]

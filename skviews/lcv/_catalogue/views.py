@@ -67,7 +67,7 @@ class Catalogue:
     def pyramid(self, view: int) -> Pyramid:
         mask = None if self.masks is None else self.masks[view]
         picture = Picture(self.pictures[view], self.background, mask)
-        return self._pyramids.get(view, partial(Pyramid, picture))
+        return self._pyramids.get(view, partial(Pyramid, picture)).lent()
 
     def stations_of(self, code: int) -> NDArray:
         """List the ``(n, 2)`` stations at which the shortlist knows an object's looks.

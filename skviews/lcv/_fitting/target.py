@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from skviews._core.segmentation.planes import Window
 from skviews.lcv._coefficients import Placement
-from skviews.lcv._images.grid import Grid, Raster
-from skviews.lcv._images.picture import Picture, grey_planes
+from skviews.lcv._images.grid import Raster
+from skviews.lcv._images.picture import WHOLE, Picture, block_level, grey_planes
 from skviews.lcv._images.pyramid import Pyramid, bounding_box
 from skviews.lcv._pair import ViewPair
 
@@ -49,25 +50,13 @@ class Target:
     def ground(self) -> NDArray:
         return self._channels(self.picture.ground)
 
-    @cached_property
-    def contrast(self) -> Raster:
-        """The difference from the ground, over the frame or around the box."""
-        picture, grid = self.picture, self.picture.grid
-        if self.box is None:
-            return Raster(self._channels(picture.contrast()), grid)
-        margin = BOX_MARGIN * (self.box[2:] - self.box[:2]).max() + 4
-        left, top = np.maximum(self.box[:2] - margin, 0).astype(int).tolist()
-        right, bottom = np.ceil(self.box[2:] + margin).astype(int)
-        planes = self._channels(picture.contrast(np.s_[top:bottom, left:right]))
-        return Raster(
-            planes, Grid(grid.origin + complex(left, top), 1.0, planes.shape[1:])
-        )
-
     def level(self, step: float) -> Raster:
-        """Give the contrast on cells `step` pixels wide."""
+        """Give the difference from the ground, on cells `step` pixels wide.
+
+        It covers the frame, or the box and its surroundings.
+        """
         if step not in self._levels:
-            finer = self.level(step / 2) if step >= 2 else self.contrast
-            self._levels[step] = finer.on(self.contrast.grid.coarser(step))
+            self._levels[step] = self._make_level(step)
         return self._levels[step]
 
     def box_centre_and_size(self) -> tuple[complex, complex]:
@@ -94,6 +83,23 @@ class Target:
         centre, radius = (1 - fraction, fraction) @ np.array(moments)
         factor = self.rotation * self.pyramid.radius / radius.real
         return Placement(factor, self.pyramid.centre - factor * centre)
+
+    @cached_property
+    def _window(self) -> Window:
+        if self.box is None:
+            return WHOLE
+        margin = BOX_MARGIN * (self.box[2:] - self.box[:2]).max() + 4
+        left, top = np.maximum(self.box[:2] - margin, 0).astype(int).tolist()
+        right, bottom = np.ceil(self.box[2:] + margin).astype(int).tolist()
+        return np.s_[top:bottom, left:right]
+
+    def _make_level(self, step: float) -> Raster:
+        grid = self.picture.grid.within(self._window)
+        most = 2 ** block_level(grid.shape) if self.box is None else 1
+        if step <= most and step == int(step):
+            contrast = self.picture.contrast(self._window, int(step))
+            return Raster(self._channels(contrast.planes), contrast.grid)
+        return self.level(step / 2 if step >= 2 else 1).on(grid.coarser(step))
 
     def _channels(self, planes: NDArray) -> NDArray:
         return grey_planes(planes) if self.grey else planes

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skviews._core.resampling import resample
+from skviews._core.segmentation.planes import Window
 from skviews.lcv._images.sampling import bilinear
 
 
@@ -52,6 +53,21 @@ class Grid:
         corner = self.origin - self.step * (0.5 + 0.5j)
         size = self.step * complex(*self.shape[::-1])
         return self.covering(corner, size, self.step * factor)
+
+    def clip(self, window: Window) -> Window:
+        """Give the part of a window that lies on the grid, with plain bounds."""
+        rows, columns = (
+            slice(max(span.start or 0, 0), span.indices(side)[1])
+            for span, side in zip(window, self.shape, strict=True)
+        )
+        return rows, columns
+
+    def within(self, window: Window) -> Self:
+        """Keep the cells in a window."""
+        rows, columns = self.clip(window)
+        origin = self.origin + self.step * complex(columns.start, rows.start)
+        shape = rows.stop - rows.start, columns.stop - columns.start
+        return type(self)(origin, self.step, shape)
 
     def padded(self) -> Self:
         """Add one cell on every side."""

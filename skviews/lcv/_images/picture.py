@@ -1,15 +1,22 @@
 """One picture, and its figure and ground."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.figure import cut_out
+from skviews._core.figure import Cutout, cut_out
 from skviews._core.ground import Background, flatten_alpha, ground_colour
-from skviews._core.pictures import LUMA, is_tiny, to_float
+from skviews._core.pictures import LUMA, is_tiny, white_level
+from skviews._core.resampling import block_means
+from skviews._core.segmentation.planes import Window, bounding_window
 from skviews.lcv._images.grid import Grid, Raster
+
+#: What is large is first averaged in blocks, as long as this many remain along it.
+LEAST_BLOCKS = 160
+WHOLE: Window = slice(None), slice(None)
 
 
 @dataclass(eq=False)
@@ -36,30 +43,48 @@ class Picture:
             return np.zeros(self.opaque.shape[-1], np.float32)
         return ground_colour(self.opaque[None], self.background)[0]
 
-    def contrast(self, window: tuple[slice, ...] = ()) -> NDArray:
-        """Give the ``(c, h, w)`` difference of each pixel from the ground."""
-        planes = to_float(self.opaque[window].transpose(2, 0, 1))
+    @cached_property
+    def extent(self) -> Window:
+        """The rows and columns that hold the object; all, if none shows."""
+        if self.mask is not None:
+            return bounding_window(self.mask > 0)
+        found = self._cutout
+        height, width = np.multiply(found.coverage.shape, found.factor).tolist()
+        return self.grid.clip(
+            np.s_[found.top : found.top + height, found.left : found.left + width]
+        )
+
+    def contrast(self, window: Window = WHOLE, factor: int = 1) -> Raster:
+        """Give a window's difference from the ground, in blocks `factor` wide."""
+        planes = block_means(self.opaque[window], factor)
+        planes /= np.float32(white_level(self.opaque.dtype))
         planes -= self.ground[:, None, None]
-        return planes
+        return Raster(planes, self.grid.within(window).coarser(factor))
 
-    def coverage(self) -> NDArray:
-        """Give the share of each pixel that the object covers; all, if none shows."""
-        mask = self._find_mask() if self.mask is None else self.mask
-        most = mask.max()
-        if most == 0:
-            return np.ones(mask.shape, np.float32)
-        return np.divide(mask, most, dtype=np.float32)
+    def coverage(self, window: Window, factor: int) -> NDArray:
+        """Give the object's share of the same blocks; all of each, if none shows.
 
-    def _find_mask(self) -> NDArray:
-        found = cut_out(self.pixels, self.background)
-        coverage, factor = np.ascontiguousarray(found.coverage), found.factor
-        if factor > 1 and coverage.size:
-            first = complex(found.left, found.top) + (factor - 1) * (0.5 + 0.5j)
-            window = Grid(self.grid.origin + first, factor, coverage.shape)
-            return Raster(coverage[None], window).on(self.grid).planes[0]
-        mask, (height, width) = np.zeros(self.grid.shape, np.float32), coverage.shape
-        mask[found.top :, found.left :][:height, :width] = coverage
-        return mask
+        The window must hold the object's whole `extent`.
+        """
+        grid = self.grid.within(window).coarser(factor)
+        if self.mask is not None:
+            shares = block_means(self.mask[window][..., None], factor)[0]
+            most = self.mask[window].max()
+        else:
+            found = self._cutout
+            own = self.grid.within(self.extent).coarser(found.factor)
+            shares = Raster(found.coverage[None], own).on(grid).planes[0]
+            most = found.coverage.max()
+        return shares / np.float32(most) if most else np.ones(grid.shape, np.float32)
+
+    @cached_property
+    def _cutout(self) -> Cutout:
+        return cut_out(self.pixels, self.background)
+
+
+def block_level(shape: tuple[int, ...]) -> int:
+    """Give the coarsest level that is averaged straight from pixels of this shape."""
+    return max(0, int(math.log2(max(shape) / LEAST_BLOCKS)))
 
 
 def grey_planes(planes: NDArray) -> NDArray:
