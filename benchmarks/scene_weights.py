@@ -29,7 +29,7 @@ SETS = [
     ("grey coil-100", 7, 128, 0.1),
 ]
 SCALES = 0.6, 1.6
-#: Added to the last intercept, as many of the wrong candidates that the regression
+#: Added to the last intercept, as many of the wrong sightings that the regression
 #: counts are explained away by a right one.
 LENIENCY = 0.7
 PLAIN = [np.full((8, 8, 3), colour) for colour in (255, 20, 215, (150, 110, 70))]
@@ -49,7 +49,7 @@ def examples(model, scenes, index):
         )
         merits = np.where(errors < 20, found.scores[:, None], -99)
         yield stage, found.evidence, right, merits
-    if final := list(locator.candidates(aligner.scene, close)):
+    if final := list(locator.sightings(aligner.scene, close)):
         evidence = {
             name: np.array([one.evidence[name] for one in final])
             for name in final[0].evidence

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from skviews._core.labels import members
 from skviews._core.nearest import Barred, squared_norms
 from skviews.classifiers import LocalRidgeClassifier
-from skviews.recognizer._aligning import Alignment
+from skviews.recognizer._any_roll import Alignment
 from skviews.recognizer._experts import VIRTUAL_ROLL, Exemplars, train_experts
 from skviews.recognizer._features import describe
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from skviews.recognizer._aligning import Aligner, Alignment
+from skviews.recognizer._any_roll import Alignment, RollAligner
 from skviews.recognizer._experts import Exemplars
 from skviews.recognizer._features import describe
 from skviews.recognizer._jury import SHARPNESS, Jury, Likeness, Verdicts
@@ -37,7 +37,7 @@ class RollingJury(Jury):
         **work: Any,
     ) -> None:
         super().__init__(features, exemplars, codes, None, max_roll)
-        self.aligner = Aligner(views, codes, max_roll, **work)
+        self.aligner = RollAligner(views, codes, max_roll, **work)
         self.high_cost = _high_cost(self.aligner)
 
     def hear(self, images: NDArray, masks: NDArray) -> Verdicts:
@@ -81,7 +81,7 @@ class RollingJury(Jury):
         return np.array(rows), np.array(rolls)
 
 
-def _high_cost(aligner: Aligner) -> float:
+def _high_cost(aligner: RollAligner) -> float:
     """Give a cost that most new views of known objects stay below."""
     codes, views = aligner.codes, aligner.stored
     (with_company,) = np.nonzero(np.bincount(codes)[codes] > 1)

@@ -12,9 +12,9 @@ from skviews import ViewRecognizer
 from skviews._core.viewpoints import angle_between
 from skviews._core.warping import rolling
 from skviews.datasets import make_part_meshes, render_views, view_sphere
-from skviews.recognizer._aligning import Aligner, blending, signatures
-from skviews.recognizer._aligning.edges import find_edges
-from skviews.recognizer._aligning.overlay import Overlay
+from skviews.recognizer._any_roll import RollAligner, blending, signatures
+from skviews.recognizer._any_roll.edges import find_edges
+from skviews.recognizer._any_roll.overlay import Overlay
 from skviews.recognizer._views import StoredViews
 
 PARTS = make_part_meshes(14)
@@ -44,7 +44,7 @@ def aligner_of(crops, codes, max_roll=180):
     images, masks = map(np.array, zip(*crops, strict=True))
     codes, n = np.array(codes), len(codes)
     views = StoredViews(images, masks, codes, np.full((n, 2), np.nan), np.ones(n))
-    return Aligner(views, codes, max_roll)
+    return RollAligner(views, codes, max_roll)
 
 
 @pytest.fixture(scope="module")
@@ -137,7 +137,7 @@ def test_uneven_catalogues_and_empty_crops_give_finite_costs():
 def test_kernels_stay_in_bounds():
     script = """
 import numpy as np
-from skviews.recognizer._aligning import drawing, edges, signatures
+from skviews.recognizer._any_roll import drawing, edges, signatures
 noise = np.random.default_rng(0).integers(0, 256, (12, 12, 4), np.uint8)
 for mask in noise[..., 3], np.full((12, 12), 255, np.uint8):
     found = edges.find_edges(noise[..., :3], mask)

@@ -1,4 +1,4 @@
-"""From candidates to detections: each pixel is evidence for one object only."""
+"""From sightings to detections: each pixel is evidence for one object only."""
 
 import math
 from typing import Any
@@ -11,41 +11,41 @@ from skviews._core.boxes import box_iou
 from skviews._core.viewpoints import angle_between
 from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._locating.hypotheses import SAME_PLACE
-from skviews.recognizer._locating.verifying.candidates import Candidate
+from skviews.recognizer._locating.verifying.sightings import Sighting
 from skviews.recognizer._pose import MAX_STD
 
 #: The default threshold on a detection's score.
 THRESHOLD = 0.5
-#: A candidate is explained away if better ones fit this share of the pixels that it
+#: A sighting is explained away if better ones fit this share of the pixels that it
 #: fits, or if its box is all but the same as one of theirs.
 TAKEN, SAME_BOX = 0.4, 0.75
 #: LCV's own doubt knows nothing of clutter, so it is multiplied, and degrees are added.
 STD_FACTOR, LEAST_STD = 2.0, 1.0
 
 
-def settle(candidates: list[Candidate], shape: tuple[int, ...]) -> list[Candidate]:
-    """Keep, best first, the candidates that no better ones explain away."""
+def settle(sightings: list[Sighting], shape: tuple[int, ...]) -> list[Sighting]:
+    """Keep, best first, the sightings that no better ones explain away."""
     taken = np.zeros(shape, bool)
-    kept: list[Candidate] = []
+    kept: list[Sighting] = []
     boxes = np.empty((0, 4))
-    for candidate in sorted(candidates, key=lambda one: -one.score):
-        region = taken[candidate.patch.window(shape)]
-        claim = candidate.patch.enlarge(candidate.claim, shape)
+    for sighting in sorted(sightings, key=lambda one: -one.score):
+        region = taken[sighting.patch.window(shape)]
+        claim = sighting.patch.enlarge(sighting.claim, shape)
         if (region & claim).sum() >= TAKEN * claim.sum():
             continue
-        if (box_iou(candidate.box, boxes) > SAME_BOX).any():
+        if (box_iou(sighting.box, boxes) > SAME_BOX).any():
             continue
         region |= claim
-        kept.append(candidate)
-        boxes = np.vstack([boxes, candidate.box])
+        kept.append(sighting)
+        boxes = np.vstack([boxes, sighting.box])
     return kept
 
 
 def describe(
-    winner: Candidate, candidates: list[Candidate], shape: tuple[int, ...]
+    winner: Sighting, sightings: list[Sighting], shape: tuple[int, ...]
 ) -> Detection:
-    """Report a candidate, with the doubts that its rivals for the place raise."""
-    rivals = [c for c in candidates if box_iou(c.box, winner.box) > SAME_PLACE]
+    """Report a sighting, with the doubts that its rivals for the place raise."""
+    rivals = [c for c in sightings if box_iou(c.box, winner.box) > SAME_PLACE]
     match, score = winner.match, float(expit(winner.score))
     probability, runner_up = _against_other_objects(winner, rivals)
     azimuth, elevation = match.viewpoint.tolist()
@@ -68,7 +68,7 @@ def describe(
 
 
 def _against_other_objects(
-    winner: Candidate, rivals: list[Candidate]
+    winner: Sighting, rivals: list[Sighting]
 ) -> tuple[float, Any]:
     best: dict[Any, float] = {}
     for rival in sorted(rivals, key=lambda one: -one.score):
@@ -77,7 +77,7 @@ def _against_other_objects(
     return float(softmax([winner.score, *best.values()])[0]), next(iter(best), None)
 
 
-def _viewpoint_std(winner: Candidate, rivals: list[Candidate]) -> float:
+def _viewpoint_std(winner: Sighting, rivals: list[Sighting]) -> float:
     """Add the scatter of the same object's other fits to the match's own doubt."""
     alike = [one for one in rivals if one.match.label == winner.match.label]
     viewpoints: NDArray = np.array([one.match.viewpoint for one in alike])

@@ -17,14 +17,14 @@ from skviews._core.ranges import check_range
 from skviews._core.sources import read_whole
 from skviews._core.viewpoints import angle_between
 from skviews.lcv import LCVTemplateClassifier
-from skviews.recognizer._locating.aligning.align import Aligner
-from skviews.recognizer._locating.catalogue import Catalogue
+from skviews.recognizer._locating.aligning.aligner import SketchAligner
 from skviews.recognizer._locating.claims import describe, settle
 from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._locating.hypotheses import SAME_PLACE, Hypotheses
+from skviews.recognizer._locating.prepared import PreparedViews
 from skviews.recognizer._locating.proposing.scan import propose
 from skviews.recognizer._locating.scene import Scene
-from skviews.recognizer._locating.verifying.candidates import Candidate, verify
+from skviews.recognizer._locating.verifying.sightings import Sighting, verify
 from skviews.recognizer._views import StoredViews
 
 #: How many hypotheses have their neighbouring views tried, and how many are aligned
@@ -32,7 +32,7 @@ from skviews.recognizer._views import StoredViews
 SEEDS, SHORTLIST = (70, 6), (100, 12)
 #: Verification stops after this many failures, or at these log odds.
 MAX_FAILURES, HOPELESS = 7, -7.5
-#: A place has at most this many candidates, within these log odds of its best; two of
+#: A place has at most this many sightings, within these log odds of its best; two of
 #: one object lie this many degrees apart.
 MAX_RIVALS, MARGIN, APART = 4, 4.0, 20.0
 #: After finding this many objects at once, the rest of the scene is searched again.
@@ -49,8 +49,8 @@ class Locator:
     _cache: Cache = field(default_factory=partial(Cache, None))
 
     @property
-    def catalogue(self) -> Catalogue:
-        return self._cache.get(None, partial(Catalogue, self.views, self.max_roll))
+    def prepared(self) -> PreparedViews:
+        return self._cache.get(None, partial(PreparedViews, self.views, self.max_roll))
 
     def locate(self, scene: Any, scales: Any, threshold: float) -> list[Detection]:
         """Give the detections in a picture or file, the best first."""
@@ -60,35 +60,37 @@ class Locator:
         pixels = read_whole(scene, "scene")
         shape = pixels.shape[:2]
         aligner = self.aligner(pixels, scales)
-        candidates = [] if aligner is None else self._search(aligner)
+        sightings = [] if aligner is None else self._search(aligner)
         kept = [
-            one for one in settle(candidates, shape) if expit(one.score) >= threshold
+            one for one in settle(sightings, shape) if expit(one.score) >= threshold
         ]
-        return [describe(one, candidates, shape) for one in kept]
+        return [describe(one, sightings, shape) for one in kept]
 
-    def aligner(self, pixels: NDArray, scales: tuple[float, float]) -> Aligner | None:
+    def aligner(
+        self, pixels: NDArray, scales: tuple[float, float]
+    ) -> SketchAligner | None:
         """Prepare a scene, reduced as far as the views allow; None if none fits it."""
-        smallest = np.sort(scales[0] * self.catalogue.sizes)
+        smallest = np.sort(scales[0] * self.prepared.sizes)
         if not (smallest <= np.sort(pixels.shape[:2])).all(axis=1).any():
             return None
         factor = max(int(scales[0] / np.percentile(self.views.scales, 98)), 1)
         reduced = scales[0] / factor, scales[1] / factor
-        return Aligner(Scene(pixels, factor), self.catalogue, reduced)
+        return SketchAligner(Scene(pixels, factor), self.prepared, reduced)
 
-    def rough_hypotheses(self, aligner: Aligner) -> Hypotheses | None:
-        found = propose(aligner.scene, self.catalogue.templates, aligner.scales)
+    def rough_hypotheses(self, aligner: SketchAligner) -> Hypotheses | None:
+        found = propose(aligner.scene, self.prepared.templates, aligner.scales)
         return None if found is None else aligner.align(found, closely=False)
 
-    def shortlist(self, aligner: Aligner, found: Hypotheses) -> Hypotheses:
+    def shortlist(self, aligner: SketchAligner, found: Hypotheses) -> Hypotheses:
         """Try other views at the best places, and align the best of all closely."""
         effort = math.sqrt(max(len(found) / 3000, 1))
         seeds = found.varied(int(effort * SEEDS[0]), SEEDS[1])
-        if len(others := self.catalogue.neighbours(seeds)):
+        if len(others := self.prepared.neighbours(seeds)):
             found = Hypotheses.join([found, aligner.align(others, closely=False)])
         best = found.varied(int(effort * SHORTLIST[0]), SHORTLIST[1])
         return aligner.align(best, closely=True).best_first()
 
-    def candidates(self, scene: Scene, shortlist: Hypotheses) -> Iterator[Candidate]:
+    def sightings(self, scene: Scene, shortlist: Hypotheses) -> Iterator[Sighting]:
         """Verify a shortlist in its order, for as long as that finds objects."""
         tried: list[int] = []
         failures = 0
@@ -96,28 +98,26 @@ class Locator:
             if not self._is_worth_trying(shortlist, index, np.array(tried, int)):
                 continue
             tried.append(index)
-            candidate = verify(scene, self.lcv, shortlist, index)
-            if candidate is not None:
-                yield candidate
-            failures += candidate is None or candidate.score < 0
+            sighting = verify(scene, self.lcv, shortlist, index)
+            if sighting is not None:
+                yield sighting
+            failures += sighting is None or sighting.score < 0
             if failures == MAX_FAILURES:
                 return
 
-    def _search(self, aligner: Aligner) -> list[Candidate]:
+    def _search(self, aligner: SketchAligner) -> list[Sighting]:
         scene, found = aligner.scene, self.rough_hypotheses(aligner)
-        candidates: list[Candidate] = []
+        sightings: list[Sighting] = []
         n_objects = 0
         while found:
-            candidates += self.candidates(scene, self.shortlist(aligner, found))
-            sure = settle(
-                [one for one in candidates if one.score > 0], scene.full_shape
-            )
+            sightings += self.sightings(scene, self.shortlist(aligner, found))
+            sure = settle([one for one in sightings if one.score > 0], scene.full_shape)
             if len(sure) < n_objects + CROWD:
                 break
             n_objects = len(sure)
             for one in sure:
                 found = found[box_iou(found.boxes, one.box / scene.factor) < 0.3]
-        return candidates
+        return sightings
 
     def _is_worth_trying(self, found: Hypotheses, index: int, tried: NDArray) -> bool:
         """Tell whether a hypothesis is at a new place, or a rival at an old one."""
@@ -128,7 +128,7 @@ class Locator:
         if len(rivals) >= MAX_RIVALS or behind > MARGIN:
             return False
         view, others = found.views[index], found.views[rivals]
-        alike = others[self.catalogue.codes[others] == self.catalogue.codes[view]]
+        alike = others[self.prepared.codes[others] == self.prepared.codes[view]]
         viewpoints = self.views.viewpoints
         apart = angle_between(viewpoints[view], viewpoints[alike])
         return len(alike) < 2 and not (apart < APART).any()

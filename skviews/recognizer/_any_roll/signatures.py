@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from skviews._core.compiled import kernel, read_only
-from skviews.recognizer._aligning.drawing import CHANNELS, polar_map
-from skviews.recognizer._aligning.edges import find_edges
+from skviews.recognizer._any_roll.drawing import CHANNELS, polar_map
+from skviews.recognizer._any_roll.edges import find_edges
 
 F = np.float32
 

@@ -18,7 +18,7 @@ SKETCH_BYTES = 128 * 2**20
 N_NEIGHBOURS = 6
 
 
-class Catalogue:
+class PreparedViews:
     """The templates, sketches and neighbours of stored views. Threads may share it."""
 
     def __init__(self, stored: StoredViews, max_roll: float) -> None:

@@ -10,10 +10,10 @@ from skviews._core.labels import members
 from skviews._core.nearest import ViewIndex, squared_norms
 from skviews._core.parallel import map_items
 from skviews._core.warping import rolling
-from skviews.recognizer._aligning import signatures
-from skviews.recognizer._aligning.blending import blend
-from skviews.recognizer._aligning.edges import find_edges
-from skviews.recognizer._aligning.overlay import Overlay
+from skviews.recognizer._any_roll import signatures
+from skviews.recognizer._any_roll.blending import blend
+from skviews.recognizer._any_roll.edges import find_edges
+from skviews.recognizer._any_roll.overlay import Overlay
 from skviews.recognizer._views import StoredViews
 
 #: The objects, and views of each, that are tried at every roll, blended, and overlaid.
@@ -48,7 +48,7 @@ class Alignment(NamedTuple):
         return costs
 
 
-class Aligner:
+class RollAligner:
     """The signatures of stored views, whose objects are numbered by `codes`."""
 
     def __init__(

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews.recognizer._aligning.drawing import square_map
+from skviews.recognizer._any_roll.drawing import square_map
 
 #: The cells across the maps on which a view is moved into place, one step on each.
 STEPS = (32, 48)

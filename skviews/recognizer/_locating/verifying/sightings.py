@@ -18,7 +18,7 @@ BLANK = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class Sighting:
     """An object that may be in the scene."""
 
     match: Match
@@ -39,7 +39,7 @@ class Candidate:
 
 def verify(
     scene: Scene, lcv: LCVTemplateClassifier, found: Hypotheses, index: int
-) -> Candidate | None:
+) -> Sighting | None:
     """Judge one hypothesis; None if it lies on nothing, or mostly out of the frame."""
     patch = Patch.around(scene, found.boxes[index], abs(found.poses[index]))
     if min(patch.box[2:] - patch.box[:2]) < 2:
@@ -63,4 +63,4 @@ def verify(
         return None
     score = float(weights.weigh(evidence, weights.FINAL))
     claim = cover * patch.framed * comparison.agreement
-    return Candidate(match, patch, cover, claim, evidence, score)
+    return Sighting(match, patch, cover, claim, evidence, score)

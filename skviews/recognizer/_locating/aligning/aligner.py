@@ -12,8 +12,8 @@ from skviews.recognizer._locating.aligning.evidence import (
     rough_evidence,
 )
 from skviews.recognizer._locating.aligning.fit import CLOSE, RADIUS, ROUGH, Fit
-from skviews.recognizer._locating.catalogue import Catalogue
 from skviews.recognizer._locating.hypotheses import Hypotheses
+from skviews.recognizer._locating.prepared import PreparedViews
 from skviews.recognizer._locating.scene import MAX_STEP, Scene, octave_for
 
 #: The most points that are aligned at once, so that they stay in the cache.
@@ -21,11 +21,11 @@ BATCH = 2**14
 
 
 @dataclass(frozen=True)
-class Aligner:
+class SketchAligner:
     """Aligns a catalogue's views with one scene."""
 
     scene: Scene
-    catalogue: Catalogue
+    prepared: PreparedViews
     #: The least and greatest size of an object, against that in its training picture.
     scales: tuple[float, float]
 
@@ -42,7 +42,7 @@ class Aligner:
 
     def _align(self, found: Hypotheses, octave: int, closely: bool) -> Hypotheses:
         schedule = CLOSE if closely else ROUGH
-        sketches = self.catalogue.sketches(found.views)
+        sketches = self.prepared.sketches(found.views)
         edges, spots = (sketches[k][:, : schedule.n_points] for k in ("edges", "spots"))
         if self.scene.is_grey:
             for points in (edges, spots):
@@ -57,7 +57,7 @@ class Aligner:
         )
         evidence = (
             (close_evidence(fit, sketches["cuts"]) if closely else rough_evidence(fit))
-            | fit.light.strangeness(self.catalogue.in_colour and not self.scene.is_grey)
+            | fit.light.strangeness(self.prepared.in_colour and not self.scene.is_grey)
             | self._excesses(found.views, poses)
         )
         evidence["length"] = np.log(1 + sketches["length"] * fit.framed.mean(axis=1))
@@ -69,8 +69,8 @@ class Aligner:
 
     def _excesses(self, views: NDArray, poses: NDArray) -> dict[str, NDArray]:
         """Say how far poses lie beyond the rolls and sizes that were asked for."""
-        rolls = abs(np.angle(poses, deg=True)) - self.catalogue.max_rolls[views]
-        sizes = np.log(abs(poses) * self.catalogue.stored.scales[views])
+        rolls = abs(np.angle(poses, deg=True)) - self.prepared.max_rolls[views]
+        sizes = np.log(abs(poses) * self.prepared.stored.scales[views])
         return {
             "excess roll": np.radians(rolls.clip(min=0)),
             "excess size": abs(sizes - sizes.clip(*np.log(self.scales))),
