@@ -13,7 +13,7 @@ from skviews._core.viewpoints import angle_between
 from skviews._core.warping import rolling
 from skviews.datasets import make_part_meshes, render_views, view_sphere
 from skviews.recognizer._any_roll import RollAligner, blending, signatures
-from skviews.recognizer._any_roll.edges import find_edges
+from skviews.recognizer._any_roll.edges import IS_OUTLINE, find_edges
 from skviews.recognizer._any_roll.overlay import Overlay
 from skviews.recognizer._views import StoredViews
 
@@ -67,7 +67,10 @@ def test_edges_lie_on_the_true_circles_whichever_face_is_brighter():
     for inner in (0.3, 0.9):
         shade = 0.6 + (inner - 0.6) * disc(3.3, -2.1, 12)
         edges = find_edges(*crop(disc(0, 0, 40), shade))
-        outline, crease = edges[edges[:, 4] == 1], edges[edges[:, 4] == 0]
+        outline, crease = (
+            edges[edges[:, IS_OUTLINE] == 1],
+            edges[edges[:, IS_OUTLINE] == 0],
+        )
         assert_allclose(np.hypot(*outline[:, :2].T), 40, atol=0.2)
         assert_allclose(np.hypot(*(crease[:, :2] - (3.3, -2.1)).T), 12, atol=0.2)
         assert np.hypot(*outline[:, 2:4].T).sum() == pytest.approx(80 * np.pi, rel=0.05)
@@ -77,9 +80,9 @@ def test_edges_lie_on_the_true_circles_whichever_face_is_brighter():
 def test_noise_and_smooth_shading_make_few_creases():
     noise = np.random.default_rng(0).normal(0, 0.03, X.shape)
     edges = find_edges(*crop(disc(0, 0, 40), 0.6 + noise))
-    assert np.sum(edges[:, 4] == 0) < 150  # Of 5,000 pixels.
+    assert np.sum(edges[:, IS_OUTLINE] == 0) < 150  # Of 5,000 pixels.
     edges = find_edges(*crop(disc(0, 0, 40), 0.5 + np.clip(X, -12, 12) / 40))
-    assert (abs(edges[edges[:, 4] == 0, 0]) > 8).all()
+    assert (abs(edges[edges[:, IS_OUTLINE] == 0, 0]) > 8).all()
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -143,7 +146,7 @@ for mask in noise[..., 3], np.full((12, 12), 255, np.uint8):
     found = edges.find_edges(noise[..., :3], mask)
     drawing.square_map(found, np.eye(2, 3), 6)
     drawing.polar_map(np.vstack([found, [-1, 0, 1, 0, 1]]), np.eye(2, 3), 3, 8)
-signed = signatures.sign(noise[None, ..., :1], noise[None, ..., 3])[1]
+signed = signatures.from_crops(noise[None, ..., :1], noise[None, ..., 3])[1]
 signatures.cross_spectra(signatures.pack(signed), np.array([0]), signed[0])
 """
     environment = {**os.environ, "NUMBA_DISABLE_JIT": "1"}

@@ -2,4 +2,4 @@
 
 from skviews.recognizer._any_roll.aligner import Alignment, RollAligner
 
-__all__ = ["RollAligner", "Alignment"]
+__all__ = ["Alignment", "RollAligner"]

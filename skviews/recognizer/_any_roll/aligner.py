@@ -16,8 +16,16 @@ from skviews.recognizer._any_roll.edges import find_edges
 from skviews.recognizer._any_roll.overlay import Overlay
 from skviews.recognizer._views import StoredViews
 
-#: The objects, and views of each, that are tried at every roll, blended, and overlaid.
-ROLLED, BLENDED, OVERLAID = (48, 64), (32, 20), (5, 10)
+
+class Quota(NamedTuple):
+    """How many objects, and how many views of each, get one of the closer looks."""
+
+    objects: int
+    views: int
+
+
+#: The looks in their order: tried at every roll, blended, and overlaid.
+ROLLED, BLENDED, OVERLAID = Quota(48, 64), Quota(32, 20), Quota(5, 10)
 #: An object is overlaid if it costs less than this many times the best.
 CLOSE = 1.8
 #: The overlay's share in the log cost.
@@ -55,46 +63,44 @@ class RollAligner:
         self, views: StoredViews, codes: NDArray, max_roll: float, **work: Any
     ) -> None:
         self.stored, self.codes, self.views_of = views, codes, members(codes)
+        #: The views object by object, and where each object's begin.
         self.grouped = np.concatenate(self.views_of)
         self.starts = np.searchsorted(codes[self.grouped], range(len(self.views_of)))
         steps = int(np.ceil(max_roll / ROLL_STEP))
+        #: The rolls that are tried. A "turn" is an index into them.
         self.rolls = np.linspace(-max_roll, max_roll, 2 * steps + 1)
         self.phases = signatures.phases(self.rolls)
+        self.axes = _principal_axes(views)
 
-        sample = slice(None, None, 1 + len(codes) // N_SAMPLES)
-        sizes = _sizes(signatures.sign(views.images[sample], views.masks[sample])[1])
-        sizes -= sizes.mean(axis=0)
-        self.axes = np.linalg.eigh(sizes.T @ sizes)[1][:, -N_INVARIANTS:].copy()
         batches = list(gen_batches(len(codes), BATCH))
-        parts = zip(
-            *map_items(self._digest, batches, holds_gil=True, **work), strict=True
+        parts = map_items(self._prepare, batches, holds_gil=True, **work)
+        self.frames, self.packed, self.squared_norms, invariants = map(
+            np.concatenate, zip(*parts, strict=True)
         )
-        self.frames, self.packed, self.norms, invariants = map(np.concatenate, parts)
         self.index = ViewIndex(invariants)
 
-    def _digest(self, batch: slice) -> tuple[NDArray, ...]:
-        stored = self.stored
-        frames, signed = signatures.sign(stored.images[batch], stored.masks[batch])
-        sizes = _sizes(signed)
-        return frames, signatures.pack(signed), squared_norms(sizes), sizes @ self.axes
+    def _prepare(self, batch: slice) -> tuple[NDArray, ...]:
+        """Give some views' frames, packed signatures, squared norms and invariants."""
+        images, masks = self.stored.images[batch], self.stored.masks[batch]
+        frames, harmonics = signatures.from_crops(images, masks)
+        sizes = _sizes(harmonics)
+        packed = signatures.pack(harmonics)
+        return frames, packed, squared_norms(sizes), sizes @ self.axes
 
     def align(self, image: NDArray, mask: NDArray, without: int = -1) -> Alignment:
         """Find the objects whose views best explain the edges of one crop.
 
         `without` is a stored view to leave out, which must not be its object's last.
         """
-        (frame,), (query,) = signatures.sign(image[None], mask[None])
+        (frame,), (query,) = signatures.from_crops(image[None], mask[None])
         views, present = self._shortlist(query)
         present &= views != without
         found = self._blend(query, *self._roll(query, views, present))
-        n_close = np.sum(found.costs[: OVERLAID[0]] < CLOSE * found.costs[0])
+        n_close = np.sum(found.costs[: OVERLAID.objects] < CLOSE * found.costs[0])
         if n_close == 1:
             return found
-        close = found.costs[:n_close]
-        seen = self._overlay(Overlay(find_edges(image, mask), frame), found, n_close)
-        revised = close * (seen / close) ** OVERLAY_SHARE
-        close[:] = revised * (close[0] / revised.min())
-        return _cheapest_first(found)
+        overlay = Overlay(find_edges(image, mask), frame)
+        return _revised(found, self._overlay(overlay, found, n_close))
 
     def _shortlist(self, query: NDArray) -> tuple[NDArray, NDArray]:
         """Pick views of the nearest objects by the sizes of their harmonics alone.
@@ -103,8 +109,8 @@ class RollAligner:
         """
         distances = self.index.squared_distances(_sizes(query[None]) @ self.axes)[0]
         nearest = np.minimum.reduceat(distances[self.grouped], self.starts)
-        owned = [self.views_of[code] for code in nearest.argsort()[: ROLLED[0]]]
-        width = min(ROLLED[1], max(map(len, owned)))
+        owned = [self.views_of[code] for code in nearest.argsort()[: ROLLED.objects]]
+        width = min(ROLLED.views, max(map(len, owned)))
         rows = [
             own[distances[own].argpartition(width - 1)[:width]]
             if len(own) >= width
@@ -121,10 +127,11 @@ class RollAligner:
         products = spectra @ self.phases.view(np.float32).T
         turns = products.argmax(axis=1)
         best = products[np.arange(len(turns)), turns].reshape(views.shape)
-        distances = self.norms[views] + np.vdot(query, query).real - 2 * best
+        distances = self.squared_norms[views] + np.vdot(query, query).real - 2 * best
         distances = np.where(present, distances.clip(0), np.inf)
-        objects = distances.min(axis=1).argsort()[: BLENDED[0]]
-        kept = objects[:, None], distances[objects].argsort(axis=1)[:, : BLENDED[1]]
+        objects = distances.min(axis=1).argsort()[: BLENDED.objects]
+        nearest = distances[objects].argsort(axis=1)[:, : BLENDED.views]
+        kept = objects[:, None], nearest
         return views[kept], turns.reshape(views.shape)[kept], distances[kept]
 
     def _blend(
@@ -145,7 +152,7 @@ class RollAligner:
 
     def _overlay(self, overlay: Overlay, found: Alignment, n_objects: int) -> NDArray:
         """Give the first objects' costs on a map fine enough for holes and teeth."""
-        kept = np.s_[:n_objects, : OVERLAID[1]]
+        kept = np.s_[:n_objects, : OVERLAID.views]
         images, masks = self.stored.images, self.stored.masks
         grams = []
         for views, rolls in zip(found.views[kept], found.rolls[kept], strict=True):
@@ -162,9 +169,26 @@ class RollAligner:
         return blend(np.array(grams), np.isfinite(found.distances[kept]))
 
 
-def _sizes(signed: NDArray) -> NDArray:
+def _sizes(harmonics: NDArray) -> NDArray:
     """Give the part of each signature that no roll changes."""
-    return np.abs(signed).reshape(len(signed), -1)
+    return np.abs(harmonics).reshape(len(harmonics), -1)
+
+
+def _principal_axes(views: StoredViews) -> NDArray:
+    """Give the directions in which the sizes of the views' harmonics differ most."""
+    sample = slice(None, None, 1 + len(views.labels) // N_SAMPLES)
+    _, harmonics = signatures.from_crops(views.images[sample], views.masks[sample])
+    sizes = _sizes(harmonics)
+    sizes -= sizes.mean(axis=0)
+    return np.linalg.eigh(sizes.T @ sizes)[1][:, -N_INVARIANTS:].copy()
+
+
+def _revised(found: Alignment, overlaid: NDArray) -> Alignment:
+    """Mix the first objects' `overlaid` costs into theirs; the least cost stays."""
+    blended, costs = found.costs[: len(overlaid)], found.costs.copy()
+    mixed = blended * (overlaid / blended) ** OVERLAY_SHARE
+    costs[: len(overlaid)] = mixed * (blended[0] / mixed.min())
+    return _cheapest_first(found._replace(costs=costs))
 
 
 def _cheapest_first(found: Alignment) -> Alignment:

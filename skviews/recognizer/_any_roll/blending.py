@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 RIDGE = 0.02
 #: Squared distances below this are rounding.
 LEAST = 1e-4
+#: A squared distance beyond any real one, for the views that are not present.
+FAR = 1e3
 
 
 def blend(grams: NDArray, present: NDArray) -> NDArray:
@@ -17,8 +19,9 @@ def blend(grams: NDArray, present: NDArray) -> NDArray:
     """
     grams = grams.astype(np.float64) * (present[:, None] & present[..., None])
     diagonal = np.arange(grams.shape[1])
-    distances = np.where(present, grams[:, diagonal, diagonal] + LEAST, 1e3)
+    distances = np.where(present, grams[:, diagonal, diagonal] + LEAST, FAR)
     ridges = RIDGE * distances**2 / distances.min(axis=1, keepdims=True)
     grams[:, diagonal, diagonal] += ridges
+    # Under the constraint, the least of w'Gw is one over the sum of G's inverse.
     weights = np.linalg.solve(grams, present[..., None].astype(float))[..., 0]
     return 1 / weights.sum(axis=1) + LEAST

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.compiled import kernel
+from skviews.recognizer._any_roll.edges import IS_OUTLINE, NORMAL_X, NORMAL_Y, X, Y
 
 F = np.float32
 
@@ -33,12 +34,15 @@ def polar_map(edges: NDArray, affine: NDArray, rings: int, sectors: int) -> NDAr
 
 @kernel
 def _draw(edges: NDArray, affine: NDArray, polar: bool, out: NDArray) -> None:
+    """Share each edge among its four nearest cells, then soften every cell."""
     rows, columns, _ = out.shape
     a, b, c, d = affine[0, 0], affine[0, 1], affine[1, 0], affine[1, 1]
     for edge in edges:
-        x = a * edge[0] + b * edge[1] + affine[0, 2]
-        y = c * edge[0] + d * edge[1] + affine[1, 2]
-        u, v = d * edge[2] - c * edge[3], a * edge[3] - b * edge[2]
+        x = a * edge[X] + b * edge[Y] + affine[0, 2]
+        y = c * edge[X] + d * edge[Y] + affine[1, 2]
+        # A normal moves by the cofactors, so it keeps the length of its moved piece.
+        u = d * edge[NORMAL_X] - c * edge[NORMAL_Y]
+        v = a * edge[NORMAL_Y] - b * edge[NORMAL_X]
         length = math.sqrt(u * u + v * v) + 1e-9
         if polar:
             radius = math.sqrt(x * x + y * y) + 1e-9
@@ -58,7 +62,7 @@ def _draw(edges: NDArray, affine: NDArray, polar: bool, out: NDArray) -> None:
                 cell[0] += share * length
                 cell[1] += share * cos
                 cell[2] += share * sin
-                share *= edge[4]
+                share *= edge[IS_OUTLINE]
                 cell[3] += share * length
                 cell[4] += share * u
                 cell[5] += share * v

@@ -8,6 +8,11 @@ from skviews._core.shades import RIM, flat_planes
 
 F = np.float32
 
+#: The columns of `find_edges`: a piece's place from the middle, its normal times its
+#: length and weight, and 1 for outline or 0 for a crease.
+X, Y, NORMAL_X, NORMAL_Y, IS_OUTLINE = range(5)
+#: The rows of a plane's slopes are `X`, `Y` and this.
+SIZE = 2
 #: Steps in coverage that begin to count as outline, and that count in full.
 FAINT_OUTLINE, FULL_OUTLINE = 0.15, 0.6
 #: The faintest crease, as a share of the mean shade, and as a multiple of the slope
@@ -20,13 +25,12 @@ FULL_CREASE, CREASE_WEIGHT = 1.5, 0.65
 def find_edges(image: NDArray, mask: NDArray) -> NDArray:
     """Give a row for each short piece of edge in a crop.
 
-    The columns are x and y from the middle, the normal times the piece's length and
-    weight, and 1 for outline or 0 for a crease. The outline's normals point inwards.
+    The outline's normals point inwards.
     """
     cover, paint, _ = flat_planes(read_only(image), read_only(mask))
     stride = len(mask) + 2 * RIM
     outline, creases = _slopes(cover, paint, stride)
-    inside = np.sort(creases[2, ::3][cover[::3] > 0.99])
+    inside = np.sort(creases[SIZE, ::3][cover[::3] > 0.99])
     noise = float(inside[len(inside) // 100]) if len(inside) else 0.0
     faint = max(FAINT_CREASE, ABOVE_NOISE * noise)
     return np.concatenate(
@@ -39,6 +43,7 @@ def find_edges(image: NDArray, mask: NDArray) -> NDArray:
 
 @inline
 def _slope(plane: NDArray, i: int, along: int, across: int) -> float:
+    """Give the step over two pixels of a flat plane, smoothed sideways."""
     ahead, behind, side = np.uint64(i + along), np.uint64(i - along), np.uint64(across)
     beside = plane[ahead + side] + plane[ahead - side]
     beside -= plane[behind + side] + plane[behind - side]
@@ -47,6 +52,7 @@ def _slope(plane: NDArray, i: int, along: int, across: int) -> float:
 
 @inline
 def _around(plane: NDArray, i: int, stride: int) -> float:
+    """Sum a pixel's four neighbours."""
     level = plane[np.uint64(i - 1)] + plane[np.uint64(i + 1)]
     return level + plane[np.uint64(i - stride)] + plane[np.uint64(i + stride)]
 
@@ -59,17 +65,17 @@ def _slopes(cover: NDArray, paint: NDArray, stride: int) -> tuple[NDArray, NDArr
     for i in range(stride + 1, size - stride - 1):
         here = np.uint64(i)
         dx, dy = _slope(cover, i, 1, stride), _slope(cover, i, stride, 1)
-        outline[0, here], outline[1, here] = dx, dy
-        outline[2, here] = np.sqrt(dx * dx + dy * dy)
+        outline[X, here], outline[Y, here] = dx, dy
+        outline[SIZE, here] = np.sqrt(dx * dx + dy * dy)
     for i in range(stride + 1, size - stride - 1):
         # The quotient rule takes the outline's own slope out of the paint's.
         here, covered = np.uint64(i), _around(cover, i, stride) + F(1e-3)
         shade = _around(paint, i, stride) / covered
         gain = F(4) / max(covered, F(2.5))
-        dx = (_slope(paint, i, 1, stride) - shade * outline[0, here]) * gain
-        dy = (_slope(paint, i, stride, 1) - shade * outline[1, here]) * gain
-        creases[0, here], creases[1, here] = dx, dy
-        creases[2, here] = np.sqrt(dx * dx + dy * dy) * F(cover[here] > F(0.4))
+        dx = (_slope(paint, i, 1, stride) - shade * outline[X, here]) * gain
+        dy = (_slope(paint, i, stride, 1) - shade * outline[Y, here]) * gain
+        creases[X, here], creases[Y, here] = dx, dy
+        creases[SIZE, here] = np.sqrt(dx * dx + dy * dy) * F(cover[here] > F(0.4))
     return outline, creases
 
 
@@ -81,11 +87,11 @@ def _ridges(
     edges, n = np.empty((stride * stride, 5), F), 0
     middle = (stride - 1) / 2
     for i in range(2 * stride, stride * (stride - 2)):
-        size = slopes[2, np.uint64(i)]
+        size = slopes[SIZE, np.uint64(i)]
         if size < faint:
             continue
-        axis = 0 if abs(slopes[0, i]) > abs(slopes[1, i]) else 1
-        step, peak = stride if axis else 1, slopes[axis, i]
+        axis = X if abs(slopes[X, i]) > abs(slopes[Y, i]) else Y
+        step, peak = 1 if axis == X else stride, slopes[axis, i]
         before = max(slopes[axis, i - step] / peak, 0.0)
         after = max(slopes[axis, i + step] / peak, 0.0)
         if before >= 1 or after > 1:
@@ -96,10 +102,11 @@ def _ridges(
         if contrast < faint:
             continue
         weight = min(contrast / full, 1.0) * (1.0 if is_outline else CREASE_WEIGHT)
-        edges[n, 0], edges[n, 1] = i % stride - middle, i // stride - middle
+        edges[n, X], edges[n, Y] = i % stride - middle, i // stride - middle
+        # The crest is that of the parabola through the three slopes.
         edges[n, axis] += 0.5 * (after - before) / (2 - before - after)
-        edges[n, 2] = slopes[0, i] * weight / abs(peak)
-        edges[n, 3] = slopes[1, i] * weight / abs(peak)
-        edges[n, 4] = is_outline
+        edges[n, NORMAL_X] = slopes[X, i] * weight / abs(peak)
+        edges[n, NORMAL_Y] = slopes[Y, i] * weight / abs(peak)
+        edges[n, IS_OUTLINE] = is_outline
         n += 1
     return edges[:n]

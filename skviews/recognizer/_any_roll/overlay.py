@@ -9,6 +9,7 @@ from skviews.recognizer._any_roll.drawing import square_map
 STEPS = (32, 48)
 #: The cells across the map on which it is then compared.
 CELLS = 64
+#: The share of the mean curvature that holds each step back.
 DAMPING = 0.01
 
 

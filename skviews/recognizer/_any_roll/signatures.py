@@ -32,8 +32,10 @@ def find_frames(masks: NDArray) -> tuple[NDArray, NDArray]:
     side = masks.shape[1]
     places = np.arange(side, dtype=F) - F((side - 1) / 2)
     powers = np.stack([np.ones_like(places), places, places**2])
+    # Entry (i, j) is the sum of y**i x**j over a mask, whose centroid is the middle.
     sums = (powers @ masks.astype(F) @ powers.T).astype(np.float64)
-    moments = sums[:, [[0, 1], [1, 2]], [[2, 1], [1, 0]]] / (sums[:, :1, :1] + 1)
+    area, xx, xy, yy = sums[:, 0, 0], sums[:, 0, 2], sums[:, 1, 1], sums[:, 2, 0]
+    moments = np.moveaxis(np.array([[xx, xy], [xy, yy]]) / (area + 1), -1, 0)
     variances, axes = np.linalg.eigh(moments + 2 * np.eye(2))
     zooms = variances ** (-ROUNDING / 2)
     zooms /= REACH * np.sqrt(np.mean(zooms**2 * variances, axis=1, keepdims=True))
@@ -43,7 +45,7 @@ def find_frames(masks: NDArray) -> tuple[NDArray, NDArray]:
     return frames, aspect * (axes[:, 0, 1] - 1j * axes[:, 1, 1]) ** 2
 
 
-def sign(images: NDArray, masks: NDArray) -> tuple[NDArray, NDArray]:
+def from_crops(images: NDArray, masks: NDArray) -> tuple[NDArray, NDArray]:
     """Give crops' frames, and their ``(n, HARMONICS, terms)`` complex signatures."""
     frames, elongations = find_frames(masks)
     maps = [
@@ -54,6 +56,7 @@ def sign(images: NDArray, masks: NDArray) -> tuple[NDArray, NDArray]:
     signatures = np.zeros((len(maps), HARMONICS, RINGS * CHANNELS + 1), np.complex64)
     signatures[..., 1:] = spectra.swapaxes(1, 2).reshape(len(maps), HARMONICS, -1)
     signatures /= np.linalg.norm(signatures, axis=(1, 2), keepdims=True) + F(1e-6)
+    # The spare first term holds the elongation, which turns as the second harmonic.
     signatures[:, 2, 0] = ELONGATION * elongations
     return frames, signatures
 
@@ -62,7 +65,7 @@ def _gains() -> NDArray:
     """Blur each ring, and favour the outer ones, where the light matters least."""
     radii = np.arange(RINGS)[:, None] + 1.5
     gains = np.exp(-0.5 * (ORDERS * BLUR / radii) ** 2) * np.minimum(radii + 9, 14) / 14
-    gains[:, 0] *= np.sqrt(0.5)
+    gains[:, 0] *= np.sqrt(0.5)  # Each other harmonic stands for its negative too.
     return gains[..., None].astype(F)
 
 
@@ -100,8 +103,8 @@ def _multiply(
     for i in range(len(views)):
         signature = packed[views[i]]
         for order in range(HARMONICS):
-            first, second = F(0), F(0)
+            cosine, sine = F(0), F(0)
             for k in range(signature.shape[1]):
-                first += F(signature[order, k]) * real[order, k]
-                second += F(signature[order, k]) * imaginary[order, k]
-            out[i, 2 * order], out[i, 2 * order + 1] = first, second
+                cosine += F(signature[order, k]) * real[order, k]
+                sine += F(signature[order, k]) * imaginary[order, k]
+            out[i, 2 * order], out[i, 2 * order + 1] = cosine, sine
