@@ -17,6 +17,7 @@ from skviews._core.viewpoints import angle_between
 from skviews.datasets import make_scenes
 from skviews.datasets._scenes.photographs import shipped_photographs
 from skviews.recognizer._locating import weights
+from skviews.recognizer._locating.search import Search
 
 #: Each catalogue's name, seed and picture size, and its share of the scenes.
 SETS = [
@@ -38,18 +39,18 @@ PLAIN = [np.full((8, 8, 3), colour) for colour in (255, 20, 215, (150, 110, 70))
 def examples(model, scenes, index):
     """Yield each stage's name, its evidence in a scene, and which entries are right."""
     locator, stored = model._locator, model.views_
-    aligner = locator.aligner(scenes.images[index], SCALES)
-    rough = locator.rough_hypotheses(aligner)
-    close = locator.shortlist(aligner, rough)
+    search = Search(scenes.images[index], SCALES, locator.prepared, locator.lcv)
+    rough = search.rough_hypotheses()
+    close = search.shortlist(rough)
     for stage, found in (("ROUGH", rough), ("CLOSE", close)):
-        boxes = aligner.scene.factor * found.boxes
+        boxes = search.scene.factor * found.boxes
         right = hits(stored.labels[found.views], boxes, scenes, index)
         errors = angle_between(
             stored.viewpoints[found.views, None], scenes.viewpoints[index]
         )
         merits = np.where(errors < 20, found.scores[:, None], -99)
         yield stage, found.evidence, right, merits
-    if final := list(locator.sightings(aligner.scene, close)):
+    if final := list(search.sightings(close)):
         evidence = {
             name: np.array([one.evidence[name] for one in final])
             for name in final[0].evidence
@@ -69,7 +70,7 @@ def labelled(evidence, right, merits):
 
 def fit(rows, signs):
     """Do a lightly regularised logistic regression whose weights keep their signs."""
-    names = [name for name in signs if name]
+    names = [name for name in signs if name != "intercept"]
     X = np.vstack([np.column_stack([row[name] for name in names]) for row, _ in rows])
     y = np.concatenate([truth for _, truth in rows])
     mean, spread = X.mean(axis=0), X.std(axis=0) + 1e-9
@@ -84,8 +85,10 @@ def fit(rows, signs):
     bounds = [(0, None) if signs[name] > 0 else (None, 0) for name in names]
     w = minimize(cost, 0 * ridge, jac=True, bounds=[*bounds, (None, None)]).x
     slopes = w[:-1] / spread
-    values = [w[-1] - slopes @ mean, *slopes]
-    return {n: round(float(v), 2) for n, v in zip(["", *names], values, strict=True)}
+    fitted = {"intercept": w[-1] - slopes @ mean} | dict(
+        zip(names, slopes, strict=True)
+    )
+    return {name: round(float(value), 2) for name, value in fitted.items()}
 
 
 def main():
@@ -110,7 +113,7 @@ def main():
                     rows[stage].append(labelled(*example))
     for stage, found in rows.items():
         fitted = fit(found, getattr(weights, stage))
-        fitted[""] += LENIENCY * (stage == "FINAL")
+        fitted["intercept"] += LENIENCY * (stage == "FINAL")
         print(stage, "=", fitted)
 
 

@@ -41,11 +41,11 @@ def settle(sightings: list[Sighting], shape: tuple[int, ...]) -> list[Sighting]:
     return kept
 
 
-def describe(
+def to_detection(
     winner: Sighting, sightings: list[Sighting], shape: tuple[int, ...]
 ) -> Detection:
     """Report a sighting, with the doubts that its rivals for the place raise."""
-    rivals = [c for c in sightings if box_iou(c.box, winner.box) > SAME_PLACE]
+    rivals = [one for one in sightings if box_iou(one.box, winner.box) > SAME_PLACE]
     match, score = winner.match, float(expit(winner.score))
     probability, runner_up = _against_other_objects(winner, rivals)
     azimuth, elevation = match.viewpoint.tolist()
@@ -70,6 +70,7 @@ def describe(
 def _against_other_objects(
     winner: Sighting, rivals: list[Sighting]
 ) -> tuple[float, Any]:
+    """Give the winner's probability among the objects tried, and the runner-up."""
     best: dict[Any, float] = {}
     for rival in sorted(rivals, key=lambda one: -one.score):
         best.setdefault(rival.match.label, rival.score)

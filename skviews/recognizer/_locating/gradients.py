@@ -1,15 +1,28 @@
 """The strength and direction of edges in ``(c, h, w)`` planes of levels 0..255."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.compiled import kernel
+from skviews._core.segmentation.filters import dilate
 
 F = np.float32
 #: A change of hue counts this many times as much as one of brightness.
 CHROMA = 1.7
 #: The gradient, in levels a pixel, below which a picture is flat.
 FLOOR = 1.1
+
+
+class Edges(NamedTuple):
+    """A picture's gradient, squared in two ways and averaged over its planes."""
+
+    #: Its squared length.
+    energy: NDArray
+    #: Its square as a complex number. That doubles the angle, so an edge is the same
+    #: whichever side is brighter, as an outline on an unknown ground must be.
+    square: NDArray
 
 
 def gradient(plane: NDArray) -> NDArray:
@@ -22,12 +35,8 @@ def gradient(plane: NDArray) -> NDArray:
     return slopes
 
 
-def edges(planes: NDArray) -> tuple[NDArray, NDArray]:
-    """Give the means over the planes of the gradient's squared length, and its square.
-
-    Squaring doubles the angle, which makes an edge the same whichever side is brighter,
-    as an outline on an unknown ground must be.
-    """
+def measure_edges(planes: NDArray) -> Edges:
+    """Measure the edges of brightness and of hue at each pixel."""
     grey = F(CHROMA - 1) * planes.mean(axis=0)
     energy, square = np.zeros(grey.shape, F), np.zeros(grey.shape, np.complex64)
     for plane in planes:
@@ -36,7 +45,12 @@ def edges(planes: NDArray) -> tuple[NDArray, NDArray]:
         square += np.square(slopes, out=slopes)
     energy /= len(planes)
     square *= F(1 / len(planes))
-    return energy, square
+    return Edges(energy, square)
+
+
+def erode(cover: NDArray) -> NDArray:
+    """Give the part of a coverage that the slope of its outline does not reach."""
+    return 1 - dilate(1 - cover)
 
 
 def squared(vectors: NDArray) -> NDArray:

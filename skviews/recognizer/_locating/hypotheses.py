@@ -10,11 +10,23 @@ from skviews._core.boxes import box_iou
 
 #: Boxes that overlap more than this are at one place.
 SAME_PLACE = 0.5
+#: By the end of a varied choice, a place gets this many times fewer than the best.
+TAPER = 5
+
+
+def turning(degrees: Any) -> Any:
+    """Give the factor that turns x + iy, y down, counter-clockwise."""
+    return np.exp(-1j * np.radians(degrees))
+
+
+def first_of_each(values: NDArray) -> NDArray:
+    """Index the first entry that has each value, in their order."""
+    return np.sort(np.unique(values, return_index=True)[1])
 
 
 @dataclass(frozen=True)
 class Hypotheses:
-    """Arrays with one entry for each."""
+    """Arrays with one entry for each hypothesis, indexed and joined as one."""
 
     #: The index of the stored view.
     views: NDArray
@@ -66,9 +78,9 @@ class Hypotheses:
         while len(order) and len(picked) < count:
             here = box_iou(self.boxes[order[0]], self.boxes[order]) > SAME_PLACE
             here[0] = True
-            firsts = np.unique(self.views[order[here]], return_index=True)[1]
-            share = round(at_best_place / (1 + 4 * len(picked) / count))
-            picked.extend(order[here][np.sort(firsts)[: max(share, 1)]])
+            firsts = first_of_each(self.views[order[here]])
+            share = round(at_best_place / (1 + (TAPER - 1) * len(picked) / count))
+            picked.extend(order[here][firsts[: max(share, 1)]])
             order = order[~here]
         return self[np.array(picked[:count], int)]
 

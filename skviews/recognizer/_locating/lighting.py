@@ -7,11 +7,17 @@ from numpy.typing import NDArray
 
 from skviews._core.pictures import LUMA
 
+#: The least and greatest gain, and the greatest offset in levels.
 GAINS, MAX_OFFSET = (0.4, 2.5), 40
 #: How strongly a change of light is taken for a gain rather than an offset.
 PROPORTION = 0.005
 #: Brighter pixels may be clipped, and say nothing of the light.
 CLIPPED = 250
+#: The levels added to a brightness before dividing by it, so that black does no harm.
+DARK = 8
+#: A fitted brightness may be out by these levels, this share of itself, and this share
+#: of what being a pixel out of place would change.
+NOISE, SHADING, MISPLACED = 3, 0.03, 0.7
 
 
 class Light(NamedTuple):
@@ -25,13 +31,17 @@ class Light(NamedTuple):
     def fit(
         cls, stored: NDArray, seen: NDArray, doubt: NDArray, weights: NDArray
     ) -> Self:
-        """Regress ``(..., n, 3)`` colours seen on those stored, ignoring outliers."""
+        """Regress ``(..., n, 3)`` colours seen on those stored, ignoring outliers.
+
+        `doubt` is by how many levels each stored colour changes if it is a pixel out.
+        The median ratio is refined by two rounds of reweighted least squares.
+        """
         x, y = stored @ LUMA, seen @ LUMA
-        ratios = np.sort((y + 8) / (x + 8))
+        ratios = np.sort((y + DARK) / (x + DARK))
         gain = ratios[..., x.shape[-1] // 2, None].clip(*GAINS)
-        offset, weights = 0 * gain, weights * (y < CLIPPED)
+        offset, weights = np.zeros_like(gain), weights * (y < CLIPPED)
         for leniency in (2, 1):
-            spread = leniency * (3 + 0.03 * y + 0.7 * gain * doubt)
+            spread = leniency * (NOISE + SHADING * y + MISPLACED * gain * doubt)
             errors = (y - gain * x - offset) / spread
             trust = weights / np.square(spread * (1 + errors * errors)) + 1e-12
             trust /= trust.sum(axis=-1, keepdims=True)
@@ -41,7 +51,7 @@ class Light(NamedTuple):
             gain = ((covariance + 1) / (variance + 1)).clip(*GAINS)
             offset = (mean_y - gain * mean_x).clip(-MAX_OFFSET, MAX_OFFSET)
         cast = trust[..., None, :] @ (seen - gain[..., None] * stored)
-        tint = (cast - (cast @ LUMA)[..., None]) / (mean_y[..., None] + 8)
+        tint = (cast - (cast @ LUMA)[..., None]) / (mean_y[..., None] + DARK)
         return cls(gain, offset, tint)
 
     def on(self, stored: NDArray) -> NDArray:

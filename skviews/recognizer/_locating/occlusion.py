@@ -8,7 +8,7 @@ SIDES = np.exp(-2j * np.pi * np.arange(12) / 12).astype(np.complex64)
 SHOWN = 0.7
 
 
-def cuts(points: NDArray) -> NDArray:
+def cut_lines(points: NDArray) -> NDArray:
     """Give, for each side, the line that leaves `SHOWN` of the points x + iy."""
     return np.sort(_depths(points))[:, int(SHOWN * len(points))]
 

@@ -10,12 +10,17 @@ from skviews._core.labels import members
 from skviews._core.nearest import ViewIndex
 from skviews._core.viewpoints import angle_between, to_directions
 from skviews.recognizer._locating.aligning.sketches import SKETCH, sketch
-from skviews.recognizer._locating.hypotheses import Hypotheses
+from skviews.recognizer._locating.hypotheses import Hypotheses, turning
 from skviews.recognizer._locating.proposing.templates import Templates
 from skviews.recognizer._views import StoredViews
 
 SKETCH_BYTES = 128 * 2**20
 N_NEIGHBOURS = 6
+#: The least and greatest change of size from a view to a neighbour put in its place.
+ZOOMS = 0.85, 1.15
+#: A picture is taken to lie this share of the gap between views from its nearest, and
+#: no gap to be wider than this many degrees.
+GAP_SHARE, MAX_GAP = 1 / 3, 30
 
 
 class PreparedViews:
@@ -37,6 +42,10 @@ class PreparedViews:
     def in_colour(self) -> bool:
         return self.stored.images.shape[3] == 3
 
+    def any_fits(self, shape: tuple[int, ...], scale: float) -> bool:
+        """Tell whether a view at `scale` fits in a frame, upright or on its side."""
+        return bool((np.sort(scale * self.sizes) <= np.sort(shape)).all(axis=1).any())
+
     def sketches(self, views: NDArray) -> NDArray:
         """Give the `SKETCH` of each view."""
         stack = np.empty(len(views), SKETCH)
@@ -54,7 +63,7 @@ class PreparedViews:
         views, rolls = map(np.concatenate, zip(*lists, strict=True))
         seeds = found[np.repeat(np.arange(len(found)), [len(v) for v, _ in lists])]
         zooms = self.stored.scales[seeds.views] / self.stored.scales[views]
-        poses = seeds.poses * zooms.clip(0.85, 1.15) * np.exp(-1j * np.radians(rolls))
+        poses = seeds.poses * zooms.clip(*ZOOMS) * turning(rolls)
         return Hypotheses(views, seeds.centres, poses, seeds.evidence["proposal"])
 
     def _sketch(self, view: int) -> NDArray:
@@ -72,6 +81,6 @@ class PreparedViews:
             angles = self.stored.viewpoints[views]
             directions = to_directions(angles)
             nearest = ViewIndex(directions).nearest(directions, 2)[:, -1]
-            gaps = angle_between(angles, angles[nearest]).clip(max=30)
-            rolls[views] = gaps / 3 * abs(np.tan(np.radians(angles[:, 1])))
+            gaps = angle_between(angles, angles[nearest]).clip(max=MAX_GAP)
+            rolls[views] = GAP_SHARE * gaps * abs(np.tan(np.radians(angles[:, 1])))
         return rolls.clip(max=180)

@@ -10,7 +10,7 @@ from skviews._core.ground import flatten_alpha
 from skviews._core.pictures import to_uint8
 from skviews._core.segmentation.filters import dilate, halve
 from skviews._core.segmentation.planes import to_planes
-from skviews.recognizer._locating.gradients import FLOOR, edges
+from skviews.recognizer._locating.gradients import FLOOR, Edges, measure_edges
 
 #: A view's pixel spans at most this many of the octave that it is aligned in.
 MAX_STEP = 1.7
@@ -37,7 +37,7 @@ class Scene:
         planes = to_planes(to_uint8(pixels), factor)
         self.is_grey = bool((planes[1:] == planes[0]).all())
         self._planes = [planes[:1] if self.is_grey else planes]
-        self._edges: dict[int, tuple[NDArray, NDArray]] = {}
+        self._edges: dict[int, Edges] = {}
         self._fields: dict[int, NDArray] = {}
 
     @property
@@ -45,13 +45,14 @@ class Scene:
         return self._planes[0].shape[1:]
 
     def planes(self, octave: int) -> NDArray:
+        """Give ``(1 or 3, h, w)`` levels, halved in size `octave` times."""
         while len(self._planes) <= octave:
             self._planes.append(halve(self._planes[-1]))
         return self._planes[octave]
 
-    def edges(self, octave: int) -> tuple[NDArray, NDArray]:
+    def edges(self, octave: int) -> Edges:
         if octave not in self._edges:
-            self._edges[octave] = edges(self.planes(octave))
+            self._edges[octave] = measure_edges(self.planes(octave))
         return self._edges[octave]
 
     def field(self, octave: int) -> NDArray:

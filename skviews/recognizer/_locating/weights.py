@@ -2,6 +2,9 @@
 
 One set serves all catalogues. ``benchmarks/scene_weights.py`` fits it by logistic
 regression, with the sign of each weight fixed beforehand.
+
+The measures are defined in ``aligning/evidence.py``, ``verifying/comparison.py`` and
+`Light.strangeness`.
 """
 
 from collections.abc import Mapping
@@ -9,7 +12,7 @@ from typing import Any
 
 #: For sketches aligned roughly and closely, and for synthesised views.
 ROUGH = {
-    "": -15.04,
+    "intercept": -15.04,
     "lost": -12.42,
     "miscoloured": -5.74,
     "surface": 1.18,
@@ -24,7 +27,7 @@ ROUGH = {
     "proposal": 8.23,
 }
 CLOSE = {
-    "": -19.97,
+    "intercept": -19.97,
     "lost": -5.42,
     "squeeze": -35.34,
     "shown lost": -2.41,
@@ -39,7 +42,7 @@ CLOSE = {
     "small": -3.93,
 }
 FINAL = {
-    "": -18.28,
+    "intercept": -18.28,
     "creases": 1.33,
     "squeeze": -22.8,
     "shown contradicted": -1.64,
@@ -63,6 +66,7 @@ TINT = -6.0
 
 
 def weigh(evidence: Mapping[str, Any], weights: Mapping[str, float]) -> Any:
-    """Sum the evidence by its weights; the nameless weight is the intercept."""
-    terms = (w * (evidence[name] if name else 1) for name, w in weights.items())
-    return sum(terms) + TINT * evidence["tint"]
+    """Sum the evidence by its weights, to log odds."""
+    values = {"intercept": 1, **evidence}
+    total = sum(weight * values[name] for name, weight in weights.items())
+    return total + TINT * evidence["tint"]

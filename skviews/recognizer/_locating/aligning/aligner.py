@@ -1,5 +1,6 @@
 """Hypotheses in, the same ones aligned and scored out."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +11,9 @@ from skviews.recognizer._locating import weights
 from skviews.recognizer._locating.aligning.evidence import (
     close_evidence,
     rough_evidence,
+    size_evidence,
 )
-from skviews.recognizer._locating.aligning.fit import CLOSE, RADIUS, ROUGH, Fit
+from skviews.recognizer._locating.aligning.fit import CLOSE, ROUGH, Fit
 from skviews.recognizer._locating.hypotheses import Hypotheses
 from skviews.recognizer._locating.prepared import PreparedViews
 from skviews.recognizer._locating.scene import MAX_STEP, Scene, octave_for
@@ -22,7 +24,7 @@ BATCH = 2**14
 
 @dataclass(frozen=True)
 class SketchAligner:
-    """Aligns a catalogue's views with one scene."""
+    """Aligns the sketches of stored views with one scene."""
 
     scene: Scene
     prepared: PreparedViews
@@ -36,7 +38,7 @@ class SketchAligner:
         parts = []
         for octave in np.unique(octaves).tolist():
             chosen = np.flatnonzero(octaves == octave)
-            for batch in np.array_split(chosen, -(-len(chosen) // size)):
+            for batch in np.array_split(chosen, math.ceil(len(chosen) / size)):
                 parts.append(self._align(found[batch], octave, closely))
         return Hypotheses.join(parts)
 
@@ -47,22 +49,22 @@ class SketchAligner:
         if self.scene.is_grey:
             for points in (edges, spots):
                 points["colour"] = (points["colour"] @ LUMA)[..., None]
+        # The fit is in the octave's pixels, whose first lies at `origin` in the scene.
         zoom = 2**octave
         origin = (zoom - 1) / 2 * (1 + 1j)
         start = (found.centres - origin) / zoom, found.poses / zoom
         fit = Fit(self.scene.field(octave), edges, spots, *start, schedule)
-        centres, poses = (
-            origin + zoom * fit.warps[:, 0],
-            zoom * fit.warps[:, 1] / RADIUS,
-        )
+        centres, poses = origin + zoom * fit.centres, zoom * fit.poses
+
+        in_colour = self.prepared.in_colour and not self.scene.is_grey
         evidence = (
             (close_evidence(fit, sketches["cuts"]) if closely else rough_evidence(fit))
-            | fit.light.strangeness(self.prepared.in_colour and not self.scene.is_grey)
+            | fit.light.strangeness(in_colour)
+            | size_evidence(fit, sketches["length"], poses)
             | self._excesses(found.views, poses)
+            # The scan's own score, which each later stage hands on.
+            | {"proposal": found.evidence.get("proposal", found.scores)}
         )
-        evidence["length"] = np.log(1 + sketches["length"] * fit.framed.mean(axis=1))
-        evidence["small"] = -np.log(abs(poses)).clip(max=0)
-        evidence["proposal"] = found.evidence.get("proposal", found.scores)
         scores = weights.weigh(evidence, weights.CLOSE if closely else weights.ROUGH)
         boxes = _boxes(origin + zoom * fit.edge_places)
         return Hypotheses(found.views, centres, poses, scores, boxes, evidence)

@@ -1,16 +1,35 @@
-"""What speaks for and against aligned sketches."""
+"""What speaks for and against aligned sketches.
+
+============  ======================================================================
+lost          The share of the edge points that found no edge.
+miscoloured   How much of the edges' support is lost to wrong colours beside them.
+surface       How well the colours of the spots agree.
+creases       The share of the edge points that lie within the outline.
+squeeze       How much the sketch was flattened along some axis.
+length        The log of the length of its edges within the frame.
+small         How far it is smaller than its stored view, as a log.
+contradicted  The share of the edge points with neither an edge nor their colour.
+shading       The correlation of the spots' brightness with that expected.
+leak          How much of the outline has the object's colour outside it too.
+bend          How far the bumps moved it, in the view's pixels.
+============  ======================================================================
+
+A measure that is called "shown" leaves out the side that fits worst, as if hidden.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.nearest import squared_norms
 from skviews._core.pictures import LUMA
-from skviews.recognizer._locating.aligning.fit import RADIUS, Fit
+from skviews.recognizer._locating.aligning.fit import BUMPS, RADIUS, SQUEEZE, Fit
 from skviews.recognizer._locating.occlusion import shown
 from skviews.recognizer._locating.scene import COLOUR
 
 #: An edge point with less support has found nothing.
 LOST = 0.15
+#: The variance of a flat surface, in squared levels.
+FLAT = 9
 
 
 def rough_evidence(fit: Fit) -> dict[str, NDArray]:
@@ -34,7 +53,15 @@ def close_evidence(fit: Fit, cuts: NDArray) -> dict[str, NDArray]:
         "shown contradicted": _mean((1 - within) * (1 - bare), edges),
         "shown shading": _correlation(seen @ LUMA, expected @ LUMA, spots),
         "leak": _mean(beyond, fit.edges["outline"] * fit.framed),
-        "bend": np.sqrt(np.square(abs(fit.warps[:, 3:])).mean(axis=1)) / fit.steps,
+        "bend": np.sqrt(np.square(abs(fit.warps[:, BUMPS:])).mean(axis=1)) / fit.steps,
+    }
+
+
+def size_evidence(fit: Fit, lengths: NDArray, poses: NDArray) -> dict[str, NDArray]:
+    """Say how much there is to see of sketches whose edges have these `lengths`."""
+    return {
+        "length": np.log(1 + lengths * fit.framed.mean(axis=1)),
+        "small": -np.log(abs(poses)).clip(max=0),
     }
 
 
@@ -44,7 +71,7 @@ def _rough(fit: Fit, agreement: NDArray) -> dict[str, NDArray]:
         "miscoloured": (fit.bare_support - fit.support).mean(axis=1),
         "surface": agreement.mean(axis=1),
         "creases": 1 - fit.edges["outline"].mean(axis=1),
-        "squeeze": abs(fit.warps[:, 2]) / (RADIUS * fit.steps),
+        "squeeze": abs(fit.warps[:, SQUEEZE]) / (RADIUS * fit.steps),
     }
 
 
@@ -79,5 +106,5 @@ def _mean(values: NDArray, weights: NDArray) -> NDArray:
 def _correlation(a: NDArray, b: NDArray, weights: NDArray) -> NDArray:
     """Give Pearson's correlation, shrunk to 0 where either is nearly flat."""
     a, b = (values - _mean(values, weights)[:, None] for values in (a, b))
-    spreads = (_mean(a * a, weights) + 9) * (_mean(b * b, weights) + 9)
+    spreads = (_mean(a * a, weights) + FLAT) * (_mean(b * b, weights) + FLAT)
     return _mean(a * b, weights) / np.sqrt(spreads)

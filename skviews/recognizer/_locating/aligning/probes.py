@@ -10,6 +10,8 @@ F = np.float32
 COSINE, SINE = DIRECTION.start, DIRECTION.start + 1
 #: What is left of an edge's worth if the colour beside it is wrong.
 MISCOLOURED = F(0.15)
+#: The pixels that are read on either side of a point, half a reach apart.
+N_STEPS = 4
 
 
 @kernel
@@ -37,18 +39,20 @@ def probe(
             nx, ny = normals[s, p].real, normals[s, p].imag
             tolerance = F(3) * tolerances[s, p] * tolerances[s, p]
             total, moment, best, bare = F(1e-6), F(0), F(0), F(0)
-            for k in range(-4, 5):
+            for k in range(-N_STEPS, N_STEPS + 1):
                 u = np.rint(x + F(k) * half * reach * nx)
                 v = np.rint(y + F(k) * half * reach * ny)
                 if not (0 <= u <= right and 0 <= v <= bottom):
                     continue
                 i, j = np.uint32(v), np.uint32(u)
+                # The cosine of twice the angle between the edge's normal and ours.
                 along = field[i, j, COSINE] * (nx * nx - ny * ny)
                 along = max(along + field[i, j, SINE] * (nx + nx) * ny, F(0))
                 distance = (u - x) * nx + (v - y) * ny
                 far = half * distance / reach
                 fit = along * along / (one + far * far)
                 edge = field[i, j, RIDGE] * fit * fit
+                # The pixel that should have the object's colour.
                 i = np.uint32(min(max(v + inset * ny + half, F(0)), bottom))
                 j = np.uint32(min(max(u + inset * nx + half, F(0)), right))
                 error = tolerance

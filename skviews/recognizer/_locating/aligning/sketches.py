@@ -1,16 +1,25 @@
 """A stored view as a few hundred points: some on its edges, some on its surface."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.segmentation.filters import blur, dilate
-from skviews.recognizer._locating.gradients import edges
-from skviews.recognizer._locating.occlusion import cuts
+from skviews._core.segmentation.filters import blur
+from skviews.recognizer._locating.gradients import erode, measure_edges
+from skviews.recognizer._locating.occlusion import cut_lines
 
 N_POINTS = 256
 #: How far inside an edge its colour is read, in the view's pixels.
 INSET = 1.4
+#: The blank pixels put round a crop, so that no point near an edge lies outside it.
 MARGIN = 4
+#: The slope of coverage at which an outline counts in full.
+FULL_OUTLINE = 0.35
+#: The slopes, in levels a pixel, of the faintest crease and of one that counts half.
+FAINT_CREASE, HALF_CREASE = 2, 5
+#: Multiples of this spread evenly over 0..1, however few are taken.
+GOLDEN_RATIO = 0.618034
 
 #: A point lies at x + iy from the middle. Its doubt is by how many levels its colour
 #: changes if it is a pixel out.
@@ -21,10 +30,18 @@ SKETCH = np.dtype(
     [
         ("edges", _EDGE, N_POINTS),
         ("spots", _POINT, N_POINTS),
-        ("length", "f4"),
-        ("cuts", "f4", cuts(np.zeros(1)).shape),
+        ("length", "f4"),  # Of all the edges, each times its weight.
+        ("cuts", "f4", cut_lines(np.zeros(1)).shape),  # Of the spots.
     ]
 )
+
+
+class Pieces(NamedTuple):
+    """Short pieces of edge: their places, their unit normals, and what each counts."""
+
+    at: NDArray
+    normals: NDArray
+    weights: NDArray
 
 
 def sketch(image: NDArray, mask: NDArray) -> NDArray:
@@ -32,47 +49,47 @@ def sketch(image: NDArray, mask: NDArray) -> NDArray:
     cover = np.pad(mask / np.float32(255), MARGIN)
     paint = np.zeros((image.shape[2], *cover.shape), np.float32)
     paint[:, MARGIN:-MARGIN, MARGIN:-MARGIN] = image.transpose(2, 0, 1)
+    # A little blur carries the colour out to where nothing is covered.
     colour = (paint + 0.1 * blur(paint)) / (cover + 0.1 * blur(cover[None]) + 1e-4)
-    solid = 1 - dilate(1 - cover)
-    energy, square = edges(colour)
+    solid = erode(cover)
+    energy, square = measure_edges(colour)
     slope = np.sqrt(energy) * (solid > 0.5)
     doubt = slope + 40 * (1 - cover) + 5 * (1 - solid)
     middle = (len(cover) - 1) / 2 * (1 + 1j)
 
     outline = _outline(cover)
-    creases = _creases(slope, square, solid, most=outline[2].sum())
+    creases = _creases(slope, square, solid, most=outline.weights.sum())
     at, normals, weights = map(np.append, outline, creases)
     result = np.zeros((), SKETCH)
     result["length"] = weights.sum() + 1
     if len(at):
         picks, points = _spread(weights), result["edges"]
         points["at"], points["normal"] = at[picks] - middle, normals[picks]
-        points["outline"] = picks < len(outline[0])
+        points["outline"] = picks < len(outline.at)
         inside = at[picks] + INSET * normals[picks]
         points["colour"], points["doubt"] = _at(colour, inside).T, _at(doubt, inside)
 
+    # Spots favour the solid parts, whose colours are the surest.
     y, x = np.divmod(_spread((cover**4 * (0.25 + solid**2)).ravel()), len(cover))
     spots = result["spots"]
     spots["at"], spots["colour"] = x + 1j * y - middle, colour[:, y, x].T
     spots["doubt"] = doubt[y, x] + 10 * (1 - solid[y, x])
-    result["cuts"] = cuts(spots["at"])
+    result["cuts"] = cut_lines(spots["at"])
     return result
 
 
-def _outline(cover: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-    energy, square = edges(cover[None])
+def _outline(cover: NDArray) -> Pieces:
+    energy, square = measure_edges(cover[None])
     at, normals, slopes = _ridges(np.sqrt(energy), square, energy > 0.01)
-    return at, _towards(cover, at, normals), (slopes / 0.35).clip(0, 1)
+    return Pieces(at, _towards(cover, at, normals), (slopes / FULL_OUTLINE).clip(0, 1))
 
 
-def _creases(
-    slope: NDArray, square: NDArray, solid: NDArray, most: float
-) -> tuple[NDArray, NDArray, NDArray]:
+def _creases(slope: NDArray, square: NDArray, solid: NDArray, most: float) -> Pieces:
     """Find the edges within the outline; together they weigh no more than `most`."""
-    at, normals, slopes = _ridges(slope, square, (solid > 0.8) & (slope > 2))
-    weights = slopes**2 / (slopes**2 + 25)
+    at, normals, slopes = _ridges(slope, square, (solid > 0.8) & (slope > FAINT_CREASE))
+    weights = slopes**2 / (slopes**2 + HALF_CREASE**2)
     weights *= min(1, most / (weights.sum() + 1e-9))
-    return at, _towards(-slope, at, normals), weights
+    return Pieces(at, _towards(-slope, at, normals), weights)
 
 
 def _ridges(
@@ -97,7 +114,8 @@ def _towards(plane: NDArray, at: NDArray, normals: NDArray) -> NDArray:
 def _spread(weights: NDArray) -> NDArray:
     """Draw indices in proportion to `weights`, evenly by the golden ratio."""
     totals = np.cumsum(weights + 1e-9)
-    return totals.searchsorted((np.arange(N_POINTS) * 0.618034 + 0.3) % 1 * totals[-1])
+    shares = (np.arange(N_POINTS) * GOLDEN_RATIO + 0.3) % 1
+    return totals.searchsorted(shares * totals[-1])
 
 
 def _at(planes: NDArray, at: NDArray) -> NDArray:

@@ -12,22 +12,24 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
 from scipy import fft
 
-from skviews.recognizer._locating.gradients import edges
+from skviews.recognizer._locating.gradients import measure_edges
 from skviews.recognizer._locating.proposing.cells import CELLS, edge_channels, pool
 
 #: The share of the mean variance that is added to every direction.
 RIDGE = 0.1
 #: The side of a drawing that has one density, contrast, blur and noise.
 TILE = 192
+#: The drawings across the picture of clutter, and the pixels across a cell of it.
+N_TILES, CELL = 5, 6
 
 
 @cache
 def whitening() -> NDArray:
     """Give the matrix that makes flattened windows of clutter uncorrelated."""
     random = np.random.default_rng(0)
-    tiles = [[_dead_leaves(random) for _ in range(5)] for _ in range(5)]
-    channels = edge_channels(*edges(np.block(tiles)[None]))
-    variances, axes = np.linalg.eigh(_window_covariance(pool(channels, 6)))
+    tiles = [[_dead_leaves(random) for _ in range(N_TILES)] for _ in range(N_TILES)]
+    channels = edge_channels(*measure_edges(np.block(tiles)[None]))
+    variances, axes = np.linalg.eigh(_window_covariance(pool(channels, CELL)))
     return (axes / np.sqrt(variances + RIDGE * variances.mean())).astype(np.float32)
 
 

@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
 
 from skviews._core.nearest import squared_norms
-from skviews.recognizer._locating.hypotheses import Hypotheses
+from skviews.recognizer._locating.hypotheses import Hypotheses, first_of_each, turning
 from skviews.recognizer._locating.proposing.cells import (
     CELLS,
     edge_channels,
@@ -23,8 +23,10 @@ from skviews.recognizer._locating.scene import Scene, octave_for
 
 #: The log of the ratio between two sizes of window.
 LEVEL = 0.12
-#: A cell is at most this many pixels of the octave that it is pooled from.
-MAX_CELL = 10.5
+#: A view is tried in windows this many times too small or too large: about a level.
+LEEWAY = 1.13
+#: A cell spans at least this many pixels, and at most this many of its octave.
+MIN_CELL, MAX_CELL = 1.5, 10.5
 #: A window may reach beyond the frame for as long as its middle is inside.
 OVERHANG = CELLS // 2
 #: How many windows measure the scene's clutter, and how many are scored at once.
@@ -33,8 +35,12 @@ N_SAMPLED, BAND = 4500, 4096
 SHRINKAGE = 0.15
 #: On average a window opens this many groups, and yields this many proposals.
 OPENED, KEPT = 1.5, 0.07
-#: The most proposals from 3 x 3 cells of two levels.
+#: Even a small scene yields this many.
+MIN_KEPT = 200
+#: A place is 3 x 3 cells of two levels, and yields at most this many proposals.
 PER_PLACE = 2
+#: The bits of a key that hold a place's row, its column, and a view.
+PLACE_BITS, VIEW_BITS = 14, 22
 
 
 class Level(NamedTuple):
@@ -49,6 +55,7 @@ def propose(
 ) -> Hypotheses | None:
     """Give the likeliest views and places, or None if there is no room or no edge."""
     width = templates.stored.masks.shape[1] / CELLS
+    # The cell at which each view has the size that it had in its training picture.
     natural = width / (templates.stored.scales * templates.zooms)
     levels = list(_levels(scene, _cell_sizes(natural, scales)))
     if not levels:
@@ -57,16 +64,16 @@ def propose(
     found, places = [], []
     for index, level in enumerate(levels):
         ratios = level.cell / natural
-        fits = (ratios > scales[0] / 1.13) & (ratios < scales[1] * 1.13)
+        fits = (ratios > scales[0] / LEEWAY) & (ratios < scales[1] * LEEWAY)
         y, x, chosen, scores = scorer.scan(level.windows, fits[templates.views])
         views = templates.views[chosen]
         centres = level.cell * (x + 1j * y)
-        turns = np.exp(-1j * np.radians(templates.rolls[chosen]))
+        turns = turning(templates.rolls[chosen])
         poses = level.cell / width * templates.zooms[views] * turns
         found.append(Hypotheses(views, centres - (0.5 + 0.5j), poses, scores))
-        places.append((index // 2 << 28) + (y // 3 << 14) + x // 3)
+        places.append(_place_keys(index, y, x))
     pooled = Hypotheses.join(found)
-    count = max(int(KEPT * scorer.n_windows), 200)
+    count = max(int(KEPT * scorer.n_windows), MIN_KEPT)
     best = pooled[_thinned(pooled, np.concatenate(places))[:count]]
     return best if len(best) else None
 
@@ -87,7 +94,9 @@ class Scorer:
         #: Keeps a nearly blank window from being scaled up to a strong one.
         self.floor = 0.3 * squared_norms(sample).mean() + 1e-6
         scores = self._unit(sample[::3]) @ self.centres.T
+        #: The score at which a window opens a group.
         self.least = np.quantile(scores, max(1 - OPENED / len(self.centres), 0.8))
+        #: Each template's whitened length, or 0 until it is needed.
         self.lengths = np.zeros(len(templates.rows), np.float32)
 
     def scan(self, windows: NDArray, allowed: NDArray) -> tuple[NDArray, ...]:
@@ -120,7 +129,7 @@ class Scorer:
         return where[good], best[good], products[good] / self._lengths(best[good])
 
     def _lengths(self, chosen: NDArray) -> NDArray:
-        """Give templates' whitened lengths; all of them would cost as the catalogue."""
+        """Work out only the lengths asked for: a large catalogue has too many."""
         new = np.unique(chosen[self.lengths[chosen] == 0])
         self.lengths[new] = squared_norms(self.templates.rows[new] @ self.white) ** 0.5
         return self.lengths[chosen]
@@ -131,7 +140,8 @@ class Scorer:
 
 
 def _cell_sizes(natural: NDArray, scales: tuple[float, float]) -> NDArray:
-    low = math.log(max(scales[0] * np.percentile(natural, 2), 1.5))
+    """Give sizes, a `LEVEL` apart, that span all but the smallest views' range."""
+    low = math.log(max(scales[0] * np.percentile(natural, 2), MIN_CELL))
     high = math.log(scales[1] * natural.max())
     count = max(math.ceil((high - low) / LEVEL), 1)
     return np.exp((low + high) / 2 + LEVEL * (np.arange(count) - (count - 1) / 2))
@@ -162,11 +172,16 @@ def _whitening(sample: NDArray) -> NDArray:
     return np.linalg.inv(np.linalg.cholesky(moments)).T
 
 
+def _place_keys(level: int, y: NDArray, x: NDArray) -> NDArray:
+    """Give windows one number for each place."""
+    return (level // 2 << 2 * PLACE_BITS) + (y // 3 << PLACE_BITS) + x // 3
+
+
 def _thinned(found: Hypotheses, places: NDArray) -> NDArray:
     """Index the best few different views of each place, the best first."""
     order = np.argsort(-found.scores, kind="stable")
-    keys = (places << 22) + found.views
-    order = order[np.sort(np.unique(keys[order], return_index=True)[1])]
+    keys = (places << VIEW_BITS) + found.views
+    order = order[first_of_each(keys[order])]
     by_place = np.argsort(places[order], kind="stable")
     sorted_places = places[order[by_place]]
     ranks = np.arange(len(order)) - sorted_places.searchsorted(sorted_places)

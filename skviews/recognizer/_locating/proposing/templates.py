@@ -12,7 +12,8 @@ from skviews._core.labels import members
 from skviews._core.nearest import ViewIndex
 from skviews._core.resampling import resample
 from skviews._core.segmentation.filters import dilate
-from skviews.recognizer._locating.gradients import edges
+from skviews.recognizer._locating.gradients import measure_edges
+from skviews.recognizer._locating.hypotheses import first_of_each, turning
 from skviews.recognizer._locating.proposing.cells import CELLS, HARMONICS, edge_channels
 from skviews.recognizer._locating.proposing.clutter import whitening
 from skviews.recognizer._views import StoredViews
@@ -23,6 +24,8 @@ ROLL_STEP = 10
 RANK, N_SAMPLED = 256, 8000
 #: The number of groups, over the root of the number of templates.
 GROUPS = 7
+#: The rounds of k-means on a sample, and that sample's templates for each group.
+N_ROUNDS, SAMPLED_A_GROUP = 5, 15
 #: The contrast, in levels, that an outline is supposed to have at least.
 OUTLINE = 40
 #: A view is rolled on a grid of this many points across.
@@ -55,16 +58,20 @@ class Templates:
         self, view: int, among: NDArray, count: int
     ) -> tuple[NDArray, NDArray]:
         """Give the views `among` these that are most like `view`, and their rolls."""
-        own = np.arange(*self.views.searchsorted([view, view + 1]))
+        own = self._templates_of(np.array([view]))
         upright = self.rows[own[self.rolls[own] == 0][0]]
-        spans = self.views.searchsorted([among, among + 1]).T
-        others = np.concatenate([np.arange(*span) for span in spans])
+        others = self._templates_of(among)
         others = others[np.argsort(-(self.rows[others] @ upright), kind="stable")]
         others = others[self.views[others] != view]
-        best = others[np.sort(np.unique(self.views[others], return_index=True)[1])]
+        best = others[first_of_each(self.views[others])]
         return self.views[best[:count]], self.rolls[best[:count]]
 
+    def _templates_of(self, views: NDArray) -> NDArray:
+        spans = self.views.searchsorted([views, views + 1]).T
+        return np.concatenate([np.arange(*span) for span in spans])
+
     def _principal_axes(self) -> NDArray:
+        """Whiten, and keep the axes along which random views at all rolls differ."""
         random = np.random.default_rng(0)
         ranks = random.permutation(len(self.zooms))[self.views]
         sample = np.argsort(ranks, kind="stable")[:N_SAMPLED]
@@ -83,8 +90,9 @@ class Templates:
     def _fine(self, view: int) -> NDArray:
         """Give the edge channels that a view is expected to have on any ground."""
         cover = self.stored.masks[view] / np.float32(255)
+        # Mid-grey stands in for the ground, and the outline is added so that it shows.
         paint = self.stored.images[view].transpose(2, 0, 1) + 128 * (1 - cover)
-        both = edges(paint), edges(OUTLINE * cover[None])
+        both = measure_edges(paint), measure_edges(OUTLINE * cover[None])
         channels = edge_channels(*map(np.add, *both))
         channels[0] *= dilate(cover)
         step = len(cover) / FINE / self.zooms[view]
@@ -96,7 +104,7 @@ def _rolled(fine: NDArray, roll: float) -> NDArray:
     """Turn ``(n, c, FINE, FINE)`` channels, and pool them to ``(n, cells, c)``."""
     cells = fine.reshape(-1, FINE**2) @ _pooling(roll)
     cells = cells.reshape(len(fine), -1, CELLS**2).transpose(0, 2, 1).copy()
-    cells[..., 1:].view(np.complex64)[:] *= np.exp(-1j * np.radians(roll) * HARMONICS)
+    cells[..., 1:].view(np.complex64)[:] *= turning(roll * HARMONICS)
     return cells
 
 
@@ -104,7 +112,7 @@ def _rolled(fine: NDArray, roll: float) -> NDArray:
 def _pooling(roll: float) -> NDArray:
     """Give the share that each fine point, once rolled, has in each cell."""
     fine, coarse = ((np.arange(n) - (n - 1) / 2) * CELLS / n for n in (FINE, CELLS))
-    points = (fine + 1j * fine[:, None]) * np.exp(-1j * np.radians(roll))
+    points = (fine + 1j * fine[:, None]) * turning(roll)
     apart = points.reshape(-1, 1) - (coarse + 1j * coarse[:, None]).ravel()
     tent = (1 - abs(apart.real)).clip(0) * (1 - abs(apart.imag)).clip(0)
     return tent.astype(np.float32)
@@ -113,9 +121,11 @@ def _pooling(roll: float) -> NDArray:
 def _group(rows: NDArray) -> tuple[NDArray, list[NDArray]]:
     """Cluster unit vectors by k-means on the sphere; give centres and their members."""
     count = int(GROUPS * math.sqrt(len(rows)))
-    sample = rows[np.random.default_rng(0).permutation(len(rows))[: 15 * count]]
+    sample = rows[
+        np.random.default_rng(0).permutation(len(rows))[: SAMPLED_A_GROUP * count]
+    ]
     centres = sample[:count]
-    for points in [sample] * 5 + [rows]:
+    for points in [sample] * N_ROUNDS + [rows]:
         nearest = ViewIndex(centres).nearest(points, 1)[:, 0]
         groups = members(np.unique(nearest, return_inverse=True)[1])
         centres = normalize(np.array([points[group].mean(axis=0) for group in groups]))

@@ -14,6 +14,8 @@ from skviews.recognizer._locating.scene import Scene, octave_for
 MARGIN = 8
 #: Up to this step a patch keeps the scene's own pixels, which resampling would blur.
 SHARP = 1.25
+#: A patch's pixel spans at most this many of the octave that it is sampled from.
+MAX_SPAN = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,7 @@ class Patch:
         step = step if step > SHARP else 1.0
         first = np.floor(box[:2] - MARGIN * step)
         columns, rows = np.ceil((box[2:] - first) / step).astype(int) + MARGIN
-        octave = int(octave_for(np.float64(step), 4))
+        octave = int(octave_for(np.float64(step), MAX_SPAN))
         zoom = 2**octave
         origin = (first + 0.5) / zoom - 0.5
         pixels = _sample(scene.planes(octave), origin, step / zoom, (rows, columns))

@@ -15,6 +15,10 @@ from skviews.recognizer._locating.verifying.patches import Patch
 
 #: The scene is blank where less than this share of an outline lies on any edge.
 BLANK = 0.01
+#: The least share of an object that must lie in the frame.
+MIN_FRAMED = 0.45
+#: The coverage from which a pixel counts for the box, low enough for thin parts.
+BOXED = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +37,7 @@ class Sighting:
     @property
     def box(self) -> NDArray:
         """Its box in the user's picture, which it may overhang."""
-        box = np.array(box_of(self.cover >= min(0.3, self.cover.max())))
+        box = np.array(box_of(self.cover >= min(BOXED, self.cover.max())))
         return self.patch.step * box + np.tile(self.patch.corner, 2)
 
 
@@ -52,7 +56,7 @@ def verify(
         loss="robust",
     )
     paint, cover = 255 * match._planes[:-1], match._planes[-1].clip(0, 1)
-    if (cover * patch.framed).sum() < max(MIN_AREA, 0.45 * cover.sum()):
+    if (cover * patch.framed).sum() < max(MIN_AREA, MIN_FRAMED * cover.sum()):
         return None
     comparison = Comparison(patch.planes, patch.framed, paint, cover)
     light = comparison.light.strangeness(in_colour=len(paint) == 3)
