@@ -1,12 +1,11 @@
 """Flat outlines with holes, and the sheets that are cut from them."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
-import pythoncdt as cdt
 from numpy.typing import ArrayLike, NDArray
 
+from skviews._core.delaunay import fill_polygons, polygon_edges
 from skviews.datasets._procedural.solids import Solid, circle
 
 
@@ -25,24 +24,11 @@ def extrude(
 ) -> Solid:
     """Fill a counter-clockwise outline, but for its holes, from z = `low` to `high`."""
     loops = [np.asarray(outline, dtype=np.float64), *(loop[::-1] for loop in holes)]
-    points, n = np.vstack(loops), sum(map(len, loops))
-    indices = np.split(np.arange(n), np.cumsum([len(loop) for loop in loops])[:-1])
-    start, end = np.arange(n), np.concatenate([np.roll(loop, -1) for loop in indices])
-    cap = _triangulate(points, np.column_stack([start, end]))
-    walls = np.transpose(
-        [[start, end, end + n], [start, end + n, start + n]], (0, 2, 1)
-    )
+    points, edges = np.vstack(loops), polygon_edges([len(loop) for loop in loops])
+    _, cap = fill_polygons(points, edges, may_cross=False)
+    # The points at `low` come first, and each one's twin at `high` is n further on.
+    n, (start, end) = len(points), edges.T
     vertices = np.column_stack([np.tile(points, (2, 1)), np.repeat([low, high], n)])
-    return Solid(vertices, np.vstack([cap[:, ::-1], cap + n, *walls]))
-
-
-def _triangulate(points: NDArray, edges: NDArray) -> NDArray:
-    mesh: Any = cdt.Triangulation(
-        cdt.VertexInsertionOrder.AS_PROVIDED,
-        cdt.IntersectingConstraintEdges.NOT_ALLOWED,
-        0.0,
-    )
-    mesh.insert_vertices(np.ascontiguousarray(points))
-    mesh.insert_edges(edges.astype(np.uintc))
-    mesh.erase_outer_triangles_and_holes()
-    return mesh.triangles_array()["vertices"].astype(np.int64)
+    lower_walls = np.column_stack([start, end, end + n])
+    upper_walls = np.column_stack([start, end + n, start + n])
+    return Solid(vertices, np.vstack([cap[:, ::-1], cap + n, lower_walls, upper_walls]))

@@ -1,12 +1,10 @@
 """A constrained Delaunay triangulation that follows an object's outline."""
 
-from typing import Any
-
 import numpy as np
-import pythoncdt as cdt
 from numpy.typing import NDArray
 from skimage.measure import find_contours
 
+from skviews._core.delaunay import fill_polygons, polygon_edges
 from skviews.lcv._images.grid import Grid, to_xy
 
 #: Cells between neighbouring vertices of the outline, and inside it.
@@ -45,19 +43,11 @@ def triangulate(points: NDArray, outline: list[NDArray]) -> tuple[NDArray, NDArr
     _, kept, index = np.unique(
         vertices.round(6), return_index=True, return_inverse=True
     )
-    ends = len(points) + np.cumsum([0] + [len(polygon) for polygon in outline])
-    following = np.arange(len(points), len(vertices)) + 1
-    following[ends[1:] - 1 - len(points)] = ends[:-1]
-    edges = np.column_stack([index[len(points) :], index[following]]).astype(np.uintc)
-
-    mesh: Any = cdt.Triangulation(
-        cdt.VertexInsertionOrder.AUTO, cdt.IntersectingConstraintEdges.TRY_RESOLVE, 1e-6
+    corners = len(points) + polygon_edges([len(polygon) for polygon in outline])
+    edges = index[corners]
+    crossings, triangles = fill_polygons(
+        to_xy(vertices[kept]), edges[edges[:, 0] != edges[:, 1]], may_cross=True
     )
-    mesh.insert_vertices(to_xy(vertices[kept]))
-    mesh.insert_edges(edges[edges[:, 0] != edges[:, 1]])
-    mesh.erase_outer_triangles_and_holes()
-
-    crossings = mesh.vertices_array()[len(kept) :]
     original = np.concatenate([kept, len(vertices) + np.arange(len(crossings))])
-    triangles = original[mesh.triangles_array()["vertices"]].astype(np.uint32)
-    return np.append(vertices, crossings["x"] + 1j * crossings["y"]), triangles
+    vertices = np.append(vertices, crossings @ (1, 1j))
+    return vertices, original[triangles].astype(np.uint32)
