@@ -13,8 +13,8 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 
 from skviews import OrientedFilterFeatures
-from skviews._evaluation.catalogue import render_split
 from skviews._evaluation.methods import Method, measure, svm_method, vote_method
+from skviews._evaluation.splits import render_split
 from skviews._evaluation.table import HEADER, result_row
 from skviews.datasets import load_meshes, make_chair_meshes
 from skviews.plotting import ViewSphereDisplay

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from skviews import OneVsRestSVC, OrientedFilterFeatures, ThresholdVoteClassifier
-from skviews._evaluation.catalogue import render_split
+from skviews._evaluation.splits import render_split
 from skviews.datasets import load_meshes, make_chair_meshes
 
 

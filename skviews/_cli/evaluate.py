@@ -7,7 +7,8 @@ from sklearn.utils import Bunch
 from skviews import datasets
 from skviews._cli.arguments import warn_of_mesh_options
 from skviews._cli.messages import shows_progress
-from skviews._evaluation import catalogue
+from skviews._evaluation import splits
+from skviews._evaluation.catalogue import holds_meshes
 from skviews._evaluation.methods import default_methods, measure
 from skviews._evaluation.table import HEADER, result_row
 
@@ -29,21 +30,19 @@ def run(arguments: Namespace) -> int:
 def _views(arguments: Namespace) -> tuple[Bunch, Bunch]:
     path = arguments.path
     work = {"n_jobs": arguments.jobs, "progress": shows_progress()}
-    if path is not None and not catalogue.holds_meshes(path):
+    if path is not None and not holds_meshes(path):
         warn_of_mesh_options(arguments)
         photos = datasets.load_images(path, **work)
         _need_two_objects(set(photos.target), arguments)
-        return catalogue.split_photos(
-            photos, arguments.views or catalogue.TRAINING_PHOTOS
-        )
+        return splits.split_photos(photos, arguments.views or splits.TRAINING_PHOTOS)
     if path is None:
         meshes = datasets.make_chair_meshes(random_state=0)
     else:
         meshes = datasets.load_meshes(path, up=arguments.up)
     _need_two_objects(set(meshes), arguments)
-    return catalogue.render_split(
+    return splits.render_split(
         meshes,
-        n_train=arguments.views or catalogue.TRAINING_VIEWS,
+        n_train=arguments.views or splits.TRAINING_VIEWS,
         n_test=arguments.test_views,
         hemisphere=arguments.hemisphere,
         random_state=arguments.seed,

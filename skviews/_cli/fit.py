@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from skviews._cli.arguments import warn_of_mesh_options
+from skviews._cli.arguments import RENDERING, warn_of_mesh_options
 from skviews._cli.messages import complain, shows_progress
-from skviews._evaluation.catalogue import holds_meshes, learn_catalogue
+from skviews._evaluation.catalogue import holds_meshes, learn_meshes, learn_photos
 from skviews.recognizer import ViewRecognizer
 from skviews.recognizer._model_file import check_replaceable
 
@@ -21,20 +21,15 @@ def run(arguments: Namespace) -> int:
 
 def learn(arguments: Namespace) -> ViewRecognizer:
     """Fit a recogniser to the catalogue that the arguments name."""
-    if not holds_meshes(arguments.catalogue):
-        warn_of_mesh_options(arguments, "views")
     model = ViewRecognizer(n_jobs=arguments.jobs, verbose=shows_progress())
     if arguments.max_roll is not None:
         model.set_params(max_roll=arguments.max_roll)
-    learn_catalogue(
-        model,
-        arguments.catalogue,
-        up=arguments.up,
-        hemisphere=arguments.hemisphere,
-        n_views=arguments.views,
-        size=arguments.size,
-        renderer=arguments.renderer,
-    )
+    if holds_meshes(arguments.catalogue):
+        rendering = {name: getattr(arguments, name) for name in RENDERING}
+        learn_meshes(model, arguments.catalogue, n_views=arguments.views, **rendering)
+    else:
+        warn_of_mesh_options(arguments, "views")
+        learn_photos(model, arguments.catalogue)
     for first, second in model.confusable_:
         complain(f"{first} and {second} look the same", "warning")
     return model.set_params(n_jobs=None, verbose=False)

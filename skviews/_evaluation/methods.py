@@ -77,15 +77,17 @@ def measure(method: Method, train: Bunch, test: Bunch) -> Result:
     Two pictures go through first, so that no time includes compilation.
     """
     gc.collect()  # The last model may linger in a cycle, with its caches.
-    _fit(method.model, train, np.unique(train.target, return_index=True)[1][:2])
+    first_of_each_object = np.unique(train.target, return_index=True)[1]
+    _fit(method.model, train, first_of_each_object[:2])
     start = perf_counter()
     model = _fit(method.model, train, slice(None))
     fit_seconds = perf_counter() - start
     model.predict(test.images[:2])
     start = perf_counter()
     predicted = model.predict(test.images)
-    each = (perf_counter() - start) / len(predicted)
-    return Result(method, predicted, predicted != test.target, fit_seconds, each)
+    seconds_each = (perf_counter() - start) / len(predicted)
+    wrong = predicted != test.target
+    return Result(method, predicted, wrong, fit_seconds, seconds_each)
 
 
 def _fit(model: Pipeline, train: Bunch, rows: NDArray | slice) -> Pipeline:

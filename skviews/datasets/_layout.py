@@ -41,7 +41,7 @@ def find_pictures(root: Path) -> dict[Path, str]:
         warnings.warn(
             f"{len(left_out)} picture(s), such as {left_out[0]}, belong to no object "
             f"and are left out: {root} should hold {_EXPECTED}.",
-            stacklevel=3,
+            stacklevel=4,  # The caller of `load_images`.
         )
     return found
 

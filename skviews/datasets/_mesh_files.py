@@ -15,9 +15,9 @@ from trimesh.resolvers import FilePathResolver
 from trimesh.visual import TextureVisuals
 from trimesh.visual.material import Material, MultiMaterial, SimpleMaterial
 
+from skviews.datasets._listing import MESH_SUFFIXES, list_meshes
 from skviews.datasets._mesh_checks import check_mesh
 
-SUFFIXES = (".glb", ".gltf", ".obj", ".off", ".ply", ".stl")
 MAX_FILE_BYTES = 2**30
 
 #: For each axis that may point up, the rotation that turns it to +Y.
@@ -77,19 +77,15 @@ def load_meshes(path: str | os.PathLike, up: str = "y") -> dict[str, trimesh.Tri
 
 
 def _mesh_files(path: Path) -> dict[str, Path]:
-    if not path.exists():
-        raise FileNotFoundError(f"{path} does not exist.")
     files: dict[str, Path] = {}
-    for file in sorted(path.glob("[!.]*")) if path.is_dir() else [path]:
-        if file.suffix.lower() not in SUFFIXES or file.is_dir():
-            continue
+    for file in list_meshes(path):
         if files.setdefault(file.stem, file) != file:
             raise ValueError(
                 f"{files[file.stem]} and {file.name} would both be named "
                 f"{file.stem!r}; rename or remove one."
             )
     if not files:
-        raise ValueError(f"Found no mesh file ({', '.join(SUFFIXES)}) at {path}.")
+        raise ValueError(f"Found no mesh file ({', '.join(MESH_SUFFIXES)}) at {path}.")
     return files
 
 

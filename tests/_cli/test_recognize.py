@@ -96,6 +96,13 @@ def test_options_for_meshes_give_a_warning_with_photos(folder, capsys):
     assert (status, "warning: --views is for meshes" in errors) == (0, True)
 
 
+def test_objects_may_be_named_after_their_mesh_files(chairs, capsys, tmp_path):
+    names = ["bolt.stl", "nut.obj"]
+    save_images({"images": chairs.images[[0, 30]], "target": names}, tmp_path)
+    status, rows, _ = recognize(capsys, tmp_path, tmp_path / "nut.obj")
+    assert (status, [row["label"] for row in rows]) == (0, ["nut.obj"])
+
+
 def test_a_file_is_no_catalogue(folder, capsys, tmp_path):
     assert main(["fit", str(folder / "second.PNG"), "-o", str(tmp_path / "m")]) == 1
     assert "second.PNG is a file, not a folder" in capsys.readouterr().err

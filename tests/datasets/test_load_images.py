@@ -97,8 +97,9 @@ def test_misplaced_pictures_are_reported(tmp_path, name):
     with pytest.raises(ValueError, match=f"for each object.*Found .*{stem}"):
         load_images(tmp_path)
     paint(tmp_path, "cup/1.png")
-    with pytest.warns(UserWarning, match=f"{stem}, belong to no object"):
+    with pytest.warns(UserWarning, match=f"{stem}, belong to no object") as caught:
         assert load_images(tmp_path).target.tolist() == ["cup"]
+    assert caught[0].filename == __file__
 
 
 def test_missing_and_empty_folders(tmp_path):

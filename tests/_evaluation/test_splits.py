@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.utils import Bunch
 
-from skviews._evaluation.catalogue import split_photos
+from skviews._evaluation.splits import split_photos
 
 
 def photos(counts, viewpoints=None):
