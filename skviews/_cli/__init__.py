@@ -10,6 +10,9 @@ from importlib import import_module
 from skviews._cli.arguments import make_parser
 from skviews._cli.messages import complain
 
+#: As the shell reports them: 128 and the number of the signal.
+INTERRUPTED, PIPE_CLOSED = 130, 141
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
@@ -21,18 +24,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: complain(
-                message, "warning"
-            )
+            warnings.showwarning = _show_warning
             # Imported this late so that --help and mistakes in usage answer at once.
             return import_module(f"skviews._cli.{arguments.command}").run(arguments)
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python flushes once more at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return PIPE_CLOSED
     except (ValueError, OSError, RuntimeError, MemoryError) as error:
         complain(error)
         return 1
     except KeyboardInterrupt:
         complain("interrupted")
-        return 130
+        return INTERRUPTED
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    complain(message, "warning")

@@ -8,7 +8,9 @@ from skviews import __version__
 from skviews._cli.messages import complain
 
 METHODS = ("vote", "svm", "lcv", "recognizer")
+#: The defaults of the options that only meshes heed.
 RENDERING = {"up": "y", "hemisphere": "upper", "size": 256, "renderer": "auto"}
+TESTING = {"test_views": 100, "seed": 0}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -37,9 +39,12 @@ def make_parser() -> argparse.ArgumentParser:
 
 def options_given(arguments: argparse.Namespace, *names: str) -> list[str]:
     """List, as typed, the options of rendering and of `names` that were changed."""
-    defaults = RENDERING | dict.fromkeys(names)
-    changed = (name for name in defaults if getattr(arguments, name) != defaults[name])
-    return [f"--{name.replace('_', '-')}" for name in changed]
+    defaults = RENDERING | TESTING
+    return [
+        f"--{name.replace('_', '-')}"
+        for name in (*RENDERING, *names)
+        if getattr(arguments, name) != defaults.get(name)
+    ]
 
 
 def warn_of_mesh_options(arguments: argparse.Namespace, *names: str) -> None:
@@ -62,11 +67,13 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--test-views",
         type=_count,
-        default=100,
+        default=TESTING["test_views"],
         metavar="N",
         help="random views of each mesh to test on (default: 100)",
     )
-    parser.add_argument("--seed", type=int, default=0, help="draws the test views")
+    parser.add_argument(
+        "--seed", type=int, default=TESTING["seed"], help="draws the test views"
+    )
     _add_catalogue_options(parser, "each object (default: 89 of a mesh, 8 photos)")
 
 
@@ -137,7 +144,7 @@ def _add_catalogue_options(parser: argparse.ArgumentParser, views: str) -> None:
         "--up",
         default=RENDERING["up"],
         metavar="AXIS",
-        help="the meshes' upward axis (default: y)",
+        help="the meshes' upward axis, such as z, or --up=-z (default: y)",
     )
     meshes.add_argument(
         "--hemisphere",

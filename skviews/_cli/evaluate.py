@@ -5,7 +5,7 @@ from argparse import Namespace
 from sklearn.utils import Bunch
 
 from skviews import datasets
-from skviews._cli.arguments import warn_of_mesh_options
+from skviews._cli.arguments import TESTING, warn_of_mesh_options
 from skviews._cli.messages import shows_progress
 from skviews._evaluation import splits
 from skviews._evaluation.catalogue import holds_meshes
@@ -31,7 +31,7 @@ def _views(arguments: Namespace) -> tuple[Bunch, Bunch]:
     path = arguments.path
     work = {"n_jobs": arguments.jobs, "progress": shows_progress()}
     if path is not None and not holds_meshes(path):
-        warn_of_mesh_options(arguments)
+        warn_of_mesh_options(arguments, *TESTING)
         photos = datasets.load_images(path, **work)
         _need_two_objects(set(photos.target), arguments)
         return splits.split_photos(photos, arguments.views or splits.TRAINING_PHOTOS)

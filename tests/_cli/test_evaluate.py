@@ -30,8 +30,12 @@ def test_a_folder_of_meshes(tmp_path, capsys):
 
 def test_a_folder_of_photos(tmp_path, capsys, chairs):
     save_images(chairs, tmp_path / "photos")
-    assert main(["evaluate", str(tmp_path / "photos"), "--methods", "svm"]) == 0
-    ((wrong, total),) = errors_in(capsys.readouterr().out).values()
+    options = "--methods", "svm", "--test-views", "5"
+    assert main(["evaluate", str(tmp_path / "photos"), *options]) == 0
+    output = capsys.readouterr()
+    (warning,) = output.err.splitlines()
+    assert "--test-views is for meshes" in warning
+    ((wrong, total),) = errors_in(output.out).values()
     assert total == 64
     assert wrong < 24
 

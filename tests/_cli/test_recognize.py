@@ -103,6 +103,13 @@ def test_objects_may_be_named_after_their_mesh_files(chairs, capsys, tmp_path):
     assert (status, [row["label"] for row in rows]) == (0, ["nut.obj"])
 
 
+def test_an_azimuth_that_rounds_to_a_full_turn_is_zero(chairs, capsys, tmp_path):
+    data = {"images": chairs.images[:1], "target": ["a"], "viewpoints": [359.97]}
+    save_images(data, tmp_path)
+    _, (row,), _ = recognize(capsys, tmp_path, tmp_path / "a")
+    assert row["azimuth"] == "0.0"
+
+
 def test_a_file_is_no_catalogue(folder, capsys, tmp_path):
     assert main(["fit", str(folder / "second.PNG"), "-o", str(tmp_path / "m")]) == 1
     assert "second.PNG is a file, not a folder" in capsys.readouterr().err
