@@ -11,6 +11,7 @@ from matplotlib.patches import Rectangle
 
 from skviews._core.pictures import to_uint8
 from skviews._core.sources import read_whole
+from skviews.plotting._text import viewpoint_text
 
 #: A scene is drawn with about this many pixels along its longer side at most.
 MAX_SIDE = 1600
@@ -86,7 +87,7 @@ class DetectionDisplay:
         self.boxes_.append(self.ax_.add_patch(box))
         caption = f"{detection.label} ({detection.score:.2f})"
         if not math.isnan(detection.azimuth):
-            caption += f"\naz {detection.azimuth:.0f}°, el {detection.elevation:z.0f}°"
+            caption += "\n" + viewpoint_text(detection.azimuth, detection.elevation)
         style = {"color": "white", "fontsize": "x-small", "va": "bottom"}
         label = {"color": colour, "pad": 1}
         self.captions_.append(

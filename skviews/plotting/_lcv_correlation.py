@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skviews.lcv import LCVTemplateClassifier
+from skviews.plotting._text import name_ticks
 
 
 class CorrelationDisplay:
@@ -64,8 +65,8 @@ class CorrelationDisplay:
         n_pictures, n_models = self.correlation.shape
         self.image_ = ax.imshow(self.correlation.T, vmax=1)
         ax.scatter(range(n_pictures), self.correlation.argmax(axis=1), s=8, c="black")
-        ax.set_xticks(range(n_pictures), self.picture_labels)
-        ax.set_yticks(range(n_models), self.model_labels)
+        name_ticks(ax.xaxis, n_pictures, self.picture_labels)
+        name_ticks(ax.yaxis, n_models, self.model_labels)
         ax.tick_params(axis="x", labelrotation=90)
         ax.set(xlabel="Picture", ylabel="Model")
         ax.figure.colorbar(self.image_, ax=ax, label="Correlation")

@@ -7,6 +7,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from skviews.plotting._text import name_ticks
+
+#: The share of the room between two objects that their bars fill.
+BARS_WIDTH = 0.8
+
 
 class OptimizerComparisonDisplay:
     """Each optimiser's mean correlation for each object, and its share of successes.
@@ -61,14 +66,14 @@ class OptimizerComparisonDisplay:
         """Draw on two `axes`, or on a new figure."""
         if axes is None:
             _, axes = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
-        places, width = np.arange(len(self.truth)), 0.8 / len(self.runs)
+        places, width = np.arange(len(self.truth)), BARS_WIDTH / len(self.runs)
         for index, (name, rates) in enumerate(self.success_rates.items()):
-            shifted = places + width * (index + 0.5) - 0.4
+            shifted = places + width * (index + 0.5) - BARS_WIDTH / 2
             axes[0].plot(shifted, self.runs[name].mean(axis=0), "o", label=name)
             axes[1].bar(shifted, 100 * rates, width)
         names = "Mean correlation", f"Runs within {self.threshold:.0%} of the best (%)"
         for ax, name in zip(axes, names, strict=True):
-            ax.set_xticks(places, self.labels)
+            name_ticks(ax.xaxis, len(places), self.labels)
             ax.set(xlabel="Model", ylabel=name)
         axes[0].legend()
         self.axes_, self.figure_ = np.asarray(axes), axes[0].figure

@@ -8,6 +8,9 @@ from numpy.typing import ArrayLike
 
 from skviews.lcv import COEFFICIENT_NAMES, LCVTemplateClassifier
 
+#: An odd number, so that the middle one is the match itself.
+N_POINTS = 201
+
 
 class ObjectiveSliceDisplay:
     """The two terms of equation 3, and their sum, as one coefficient varies.
@@ -67,11 +70,9 @@ class ObjectiveSliceDisplay:
             raise ValueError(
                 f"coefficient must be one of a0..a4, b0..b4; got {coefficient!r}."
             )
-        index, match = (
-            COEFFICIENT_NAMES.index(coefficient),
-            estimator.match(image, label),
-        )
-        points = np.tile(match.coefficients, (201, 1))
+        index = COEFFICIENT_NAMES.index(coefficient)
+        match = estimator.match(image, label)
+        points = np.tile(match.coefficients, (N_POINTS, 1))
         points[:, index] += np.linspace(-reach, reach, len(points))
         likelihood = [match.objective.neg_log_likelihood(point) for point in points]
         prior = [match.objective.neg_log_prior(point) for point in points]

@@ -6,8 +6,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skviews._core.pictures import to_float
+from skviews._core.pictures import from_pillow, to_float
 from skviews.lcv import LCVTemplateClassifier, Match
+from skviews.lcv._inputs import check_image
 
 
 class SynthesisDisplay:
@@ -39,7 +40,7 @@ class SynthesisDisplay:
     """
 
     def __init__(self, match: Match, target: ArrayLike) -> None:
-        self.match, self.target = match, np.asarray(target)
+        self.match, self.target = match, np.asarray(from_pillow(target))
 
     @classmethod
     def from_estimator(
@@ -58,7 +59,8 @@ class SynthesisDisplay:
         if axes is None:
             _, axes = plt.subplots(1, 4, figsize=(10, 2.8), layout="constrained")
         match, pair = self.match, self.match.pair
-        pictures = [*pair.images, self.target, match.image]
+        target = check_image(self.target, match.mask.shape)
+        pictures = [*pair.images, target, match.image]
         titles = (
             "First view",
             "Second view",

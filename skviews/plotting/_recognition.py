@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import PurePath
 from typing import Any, Self
 
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 
 from skviews._core.crop_stacks import open_fitted
 from skviews._core.pictures import to_uint8
+from skviews._core.sources import PictureList
+from skviews.plotting._text import viewpoint_text
 
 PAIRS_IN_A_ROW = 4
 
@@ -61,12 +64,12 @@ class RecognitionDisplay:
         """Ask a fitted :class:`~skviews.ViewRecognizer` about pictures or paths."""
         answers = estimator.recognize(X)
         rows = zip(*answers.values(), strict=True)
+        pictures = open_fitted(estimator, X)
+        sources = pictures.items if isinstance(pictures, PictureList) else pictures
         return cls(
-            list(open_fitted(estimator, X)),
+            list(pictures),
             estimator.views_.images[answers.view],
-            names=[
-                PurePath(x).name if isinstance(x, str | PurePath) else "" for x in X
-            ],
+            names=[_file_name(source) for source in sources],
             captions=[_caption(dict(zip(answers, row, strict=True))) for row in rows],
         ).plot()
 
@@ -93,10 +96,14 @@ class RecognitionDisplay:
         return self
 
 
+def _file_name(source: Any) -> str:
+    return PurePath(source).name if isinstance(source, str | PathLike) else ""
+
+
 def _caption(answer: dict[str, Any]) -> str:
     lines = [f"{answer['label']} ({answer['probability']:.0%})"]
     if not answer["known"]:
         lines = [f"unknown; nearest: {answer['label']}"]
     if not np.isnan(answer["azimuth"]):
-        lines.append("az {azimuth:.0f}°, el {elevation:z.0f}°".format(**answer))
+        lines.append(viewpoint_text(answer["azimuth"], answer["elevation"]))
     return "\n".join(lines)

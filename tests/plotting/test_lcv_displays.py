@@ -1,7 +1,7 @@
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 
 from skviews import LCVTemplateClassifier, plotting
 from skviews.datasets import make_chair_meshes, render_views
@@ -19,12 +19,6 @@ def model(views):
     return LCVTemplateClassifier().fit(views.images[basis], views.target[basis])
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
-
-
 def test_the_synthesis_stands_beside_its_views_and_landmarks(model, views):
     display = plotting.SynthesisDisplay.from_estimator(model, views.images[5])
     shown = [ax.images[0].get_array() for ax in display.axes_]
@@ -32,6 +26,27 @@ def test_the_synthesis_stands_beside_its_views_and_landmarks(model, views):
     assert np.corrcoef(shown[2].ravel(), shown[3].ravel())[0, 1] > 0.9
     dots = display.axes_[1].collections[0].get_offsets()
     assert_array_equal(dots, model.pair(views.target[5]).landmarks[1])
+
+
+@pytest.mark.parametrize("form", ["flat row", "palette"])
+def test_the_target_is_shown_in_any_form_that_can_be_matched(model, views, form):
+    picture = views.images[5]
+    given = {
+        "flat row": picture.ravel(),
+        "palette": Image.fromarray(picture).quantize(),
+    }
+    display = plotting.SynthesisDisplay.from_estimator(model, given[form])
+    shown = np.atleast_3d(display.axes_[2].images[0].get_array())
+    assert_allclose(shown[..., 0], picture / 255, atol=1e-6)
+
+
+def test_names_with_dollar_signs_are_no_formulas():
+    names = ["$1_$2"]
+    heat = plotting.CorrelationDisplay([[0.9]], names, names).plot()
+    bars = plotting.OptimizerComparisonDisplay({"de": [[0.9]]}, names).plot()
+    for axis in (heat.ax_.xaxis, heat.ax_.yaxis, bars.axes_[1].xaxis):
+        axis.figure.canvas.draw()
+        assert [label.get_text() for label in axis.get_ticklabels()] == names
 
 
 def test_the_slice_has_its_minimum_at_the_match(model, views):

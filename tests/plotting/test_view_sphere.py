@@ -1,4 +1,3 @@
-import matplotlib.pyplot as plt
 import numpy as np
 from numpy.testing import assert_allclose
 from sklearn.dummy import DummyClassifier
@@ -17,6 +16,5 @@ def test_errors_are_drawn_where_they_were_made():
         to_unit_square.transform(each.get_offsets())
         for each in (display.views_, display.errors_)
     )
-    plt.close(display.figure_)
     assert_allclose(views, [[0.5, 0.5], [0.5, 0]], atol=1e-9)
     assert_allclose(errors, [[1, 0.5]], atol=1e-9)
