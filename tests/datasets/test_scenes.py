@@ -47,6 +47,17 @@ def test_the_share_asked_for_is_hidden(hidden):
         assert 1 - shows_red(image)[mask].mean() == pytest.approx(hidden, abs=0.1)
 
 
+@pytest.mark.parametrize("hidden", [0, 0.25])
+def test_an_object_thinner_than_a_pixel_has_its_true_box(hidden):
+    image = np.full((1, 80, 80), 255, np.uint8)
+    image[0, 40, 10:70] = 0
+    wire = {"images": image, "target": ["wire"], "masks": image == 0}
+    options = {"n_objects": 1, "scales": 0.4, "max_roll": 0, "hidden": hidden}
+    [[(x0, y0, x1, y1)]] = make_scenes(wire, 1, **options, **PLAIN).boxes
+    assert x1 - x0 == pytest.approx(0.4 * 60, abs=1)
+    assert 1 <= y1 - y0 <= 3
+
+
 def test_distractors_are_pasted_as_known_objects_are():
     options = PLAIN | {"scales": 1, "distractors": RED}
 

@@ -18,6 +18,10 @@ from skviews.datasets._scenes.stage import Placed, Stage
 
 Views = Mapping[str, Any]
 
+#: The seed of the chairs that serve as distractors: one that no user is likely to pick.
+STRANGERS_SEED = 2**20
+MAX_DISTRACTOR_SIZE = 512
+
 
 @validate_params(
     {
@@ -113,11 +117,12 @@ def make_scenes(
         raise ValueError(f"shape must be a height and a width in pixels; got {shape}.")
     sizes = check_range(scales, "scales")
     random = check_random_state(random_state)
-    views = _built_in_views(25, 0, 128, random) if views is None else views
+    if views is None:
+        views = _built_in_views(random, n_chairs=25, mesh_seed=0, size=128)
     _check_views(views, "views", ["images", "target"])
     stage = Stage(
         views,
-        _distractor_sets(distractors, views, others[1] > 0, random),
+        _distractor_sets(distractors, views, max(others) > 0, random),
         _ground_list(grounds),
         tuple(shape),
         sizes,
@@ -133,11 +138,13 @@ def make_scenes(
     return Bunch(images=images, **{key: [t[key] for t in truths] for key in truths[0]})
 
 
-def _built_in_views(
-    n_chairs: int, mesh_seed: int, size: int, random: np.random.RandomState
-) -> Bunch:
+def _built_in_views(random: np.random.RandomState, **options: Any) -> Bunch:
     return make_chairs(
-        n_chairs, 4, "random", mesh_seed, random, size=size, renderer="software"
+        n_views=4,
+        sampling="random",
+        random_state=random,
+        renderer="software",
+        **options,
     )
 
 
@@ -159,8 +166,13 @@ def _distractor_sets(
     random: np.random.RandomState,
 ) -> Sequence[Views]:
     if distractors is None:
-        size = max(PictureList([views["images"][0]]).read(0).shape)
-        return [_built_in_views(12, 2**20, min(size, 512), random)] if needed else []
+        if not needed:
+            return []
+        first = PictureList([views["images"][0]]).read(0)
+        size = min(max(first.shape), MAX_DISTRACTOR_SIZE)
+        return [
+            _built_in_views(random, n_chairs=12, mesh_seed=STRANGERS_SEED, size=size)
+        ]
     sets = [distractors] if isinstance(distractors, Mapping) else distractors
     if needed and not sets:
         raise ValueError("distractors is empty; for none, pass n_distractors=0.")

@@ -12,6 +12,8 @@ from skviews._core.segmentation.planes import bounding_window
 
 #: The standard deviation of the blur that blends an edge into the scene, in pixels.
 FEATHER = 0.6
+#: The pixels of room on each side of a sprite, into which its edge may fade.
+RIM = 4
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,8 @@ class Sprite:
 
     @property
     def mask(self) -> NDArray:
-        return self.opacity >= 0.5
+        """Its pixels. A thin thing is nowhere opaque, so its peak sets the level."""
+        return self.opacity >= self.opacity.max() / 2
 
     @property
     def centre(self) -> NDArray:
@@ -49,7 +52,8 @@ class Sprite:
 
     def share_hidden_by(self, other: Self) -> float:
         mine, theirs = self.overlap(other.corner, other.opacity.shape)
-        return (self.mask[mine] & other.mask[theirs]).sum() / max(self.mask.sum(), 1)
+        mask = self.mask
+        return (mask[mine] & other.mask[theirs]).sum() / mask.sum()
 
     def mask_in(self, shape: tuple[int, ...]) -> NDArray:
         mine, theirs = self.overlap((0, 0), shape)
@@ -59,9 +63,8 @@ class Sprite:
 
     def paste_on(self, scene: NDArray) -> None:
         mine, theirs = self.overlap((0, 0), scene.shape)
-        scene[theirs] += self.opacity[mine][..., None] * (
-            self.colour[mine] - scene[theirs]
-        )
+        opacity = self.opacity[mine][..., None]
+        scene[theirs] += opacity * (self.colour[mine] - scene[theirs])
 
 
 def posed_sprite(cutout: Cutout, scale: float, roll: float, gain: float) -> Sprite:
@@ -86,7 +89,7 @@ def oval_sprite(colour: NDArray) -> Sprite:
 def _scale_and_turn(planes: NDArray, scale: float, roll: float) -> NDArray:
     cos, sin = np.cos(np.radians(roll)), np.sin(np.radians(roll))
     back = np.array([[cos, sin], [-sin, cos]]) / scale
-    side = int(scale * np.hypot(*planes.shape[1:])) + 8
+    side = int(scale * np.hypot(*planes.shape[1:])) + 2 * RIM
     offset = (np.array(planes.shape[1:]) - 1) / 2 - back @ np.full(2, (side - 1) / 2)
     blur = max(0.0, (1 / scale - 1) / 2)
     return np.array(

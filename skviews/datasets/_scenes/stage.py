@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from skviews._core.figure import cut_out, resize_mask
 from skviews._core.sources import PictureList
 from skviews.datasets._scenes.photographs import random_part
-from skviews.datasets._scenes.sprites import Sprite, oval_sprite, posed_sprite
+from skviews.datasets._scenes.sprites import RIM, Sprite, oval_sprite, posed_sprite
 
 #: The least and greatest factor on an object's brightness.
 GAINS = 0.7, 1.3
@@ -18,6 +18,10 @@ GAINS = 0.7, 1.3
 NOISE = 2.0
 #: How many places are tried for a thing before the least crowded is taken.
 ATTEMPTS = 30
+#: An occluder is slid in from this many sides, each time in this many halvings.
+N_SIDES, N_HALVINGS = 4, 11
+#: An oval that hides too little is drawn again, this many times as large.
+GROWTH = 1.2
 
 
 class Placed(NamedTuple):
@@ -97,11 +101,11 @@ class Stage:
         if self.distractors and self.random.rand() < 0.5:
             sprite = self._distractor().centred_at(target.centre)
         while sprite is None or target.share_hidden_by(sprite) < self.hidden:
-            shape = (side * self.random.uniform(0.5, 1, 2)).astype(int) + 8
+            shape = (side * self.random.uniform(0.5, 1, 2)).astype(int) + 2 * RIM
             sprite = oval_sprite(self._photograph(shape)).centred_at(target.centre)
-            side = 1.2 * side
+            side = GROWTH * side
         others = [other for other in objects if other is not target]
-        angles = self.random.uniform(0, 2 * np.pi, 4)
+        angles = self.random.uniform(0, 2 * np.pi, N_SIDES)
         tries = (self._slide(sprite, target, angle) for angle in angles)
         return min(tries, key=lambda one: _crowding(one, others))
 
@@ -110,7 +114,7 @@ class Stage:
         reach = np.hypot(*np.add(sprite.opacity.shape, target.opacity.shape))
         near = target.centre
         far = near + reach * np.array([np.sin(angle), np.cos(angle)])
-        for _ in range(11):
+        for _ in range(N_HALVINGS):
             middle = (near + far) / 2
             enough = target.share_hidden_by(sprite.centred_at(middle)) >= self.hidden
             near, far = (middle, far) if enough else (near, middle)
