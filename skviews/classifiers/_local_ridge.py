@@ -95,12 +95,14 @@ class LocalRidgeClassifier(BestScoreClassifier):
         """
         offsets = self.index_.rows[neighbors] - X[:, None]
         rate = self.gamma / self.variance_
+        # Squared distances times the rate; `among` becomes minus those between rows.
         to_query = rate * squared_norms(offsets)
         among = (2 * rate) * (offsets @ offsets.transpose(0, 2, 1))
         to_query[neighbors < 0] = np.inf
         among -= to_query[:, None] + to_query[..., None]
         kernel = np.exp(np.minimum(among, 0, out=among), out=among).astype(np.float64)
-        np.einsum("nii->ni", kernel)[:] = 1 + self.alpha
+        diagonal = np.arange(kernel.shape[1])
+        kernel[:, diagonal, diagonal] = 1 + self.alpha
         # Far from all rows the kernel would underflow, and names would settle the tie.
         excess = np.clip(to_query.min(axis=1, keepdims=True) - FARTHEST, 0, 1e30)
         weights = np.linalg.solve(kernel, np.exp(excess - to_query)[..., None])[..., 0]

@@ -9,6 +9,8 @@ from skviews._core.viewpoints import camera_axes
 
 #: An object with more views than this has its stored views chosen from a sample.
 MAX_CANDIDATES = 1000
+#: Objects turn in step if they have this many views, whose distances correlate so well.
+MIN_IN_STEP, IN_STEP = 8, 0.5
 
 
 def check_stored(stored: ArrayLike, classes: NDArray, codes: NDArray) -> NDArray:
@@ -29,15 +31,16 @@ def choose_stored(
     X: NDArray, codes: NDArray, viewpoints: NDArray | None, count: int
 ) -> NDArray:
     """Pick `count` views an object, spread over its viewpoints or else its looks."""
-    objects = members(codes)
+    objects, points = members(codes), X
     if viewpoints is not None:
         # Sorted, objects that were seen from the same directions store the same ones.
         objects = [views[np.lexsort(viewpoints[views].T)] for views in objects]
         # Near the pole a small step turns an upright picture far, so it is the
         # camera's right and up that are spaced evenly.
-        X = camera_axes(viewpoints)[:, :2].reshape(-1, 6)
-    objects = [v[_evenly(len(v), max(count, MAX_CANDIDATES))] for v in objects]
-    tables = [_squared_distances(X[views]) for views in objects]
+        points = camera_axes(viewpoints)[:, :2].reshape(-1, 6)
+    most = max(count, MAX_CANDIDATES)
+    objects = [views[_evenly(len(views), most)] for views in objects]
+    tables = [_squared_distances(points[views]) for views in objects]
     if _turn_in_step(tables):
         picks = [_medoids(np.mean(tables, axis=0), count)] * len(objects)
     else:
@@ -62,13 +65,14 @@ def _turn_in_step(tables: list[NDArray]) -> bool:
     contest between them fair.
     """
     size = len(tables[0])
-    if size < 8 or len(tables) < 2 or any(len(table) != size for table in tables):
+    if size < MIN_IN_STEP or len(tables) < 2 or len(set(map(len, tables))) > 1:
         return False
     pairs = np.array([table[np.triu_indices(size, 1)] for table in tables])
     if not pairs.std(axis=1).all():
         return False
     total = pairs.sum(axis=0)
-    return np.median([np.corrcoef(own, total - own)[0, 1] for own in pairs]) > 0.5
+    with_others = [np.corrcoef(own, total - own)[0, 1] for own in pairs]
+    return np.median(with_others) > IN_STEP
 
 
 def _medoids(distances: NDArray, count: int) -> NDArray:

@@ -23,6 +23,8 @@ MAX_VIEWS = 20_000
 MAX_OFFSET = 25
 #: libsvm gives up, with a warning, after this many steps.
 MAX_STEPS = 10_000_000
+#: So many kernel values fit in the processor's cache.
+IN_CACHE = 2**15
 
 
 class OneVsRestSVC(BestScoreClassifier):
@@ -154,7 +156,9 @@ class OneVsRestSVC(BestScoreClassifier):
         similarity = self._kernel_matrix(X, self._support_index)
         weights = self.dual_coef_.astype(similarity.dtype)
         outputs = similarity @ weights.T + self.intercept_
-        return np.hstack([-outputs, outputs]) / 2 if outputs.shape[1] == 1 else outputs
+        if len(self.classes_) == 2:  # Their difference is the one machine's output.
+            return np.hstack([-outputs, outputs]) / 2
+        return outputs
 
     def _kernel_scale(self, X: NDArray) -> float:
         if self.gamma == "auto":
@@ -186,7 +190,7 @@ class OneVsRestSVC(BestScoreClassifier):
         products = X @ index.rows.T
         if self.kernel == "poly":
             # Multiplying a few rows at a time, in cache, is far quicker than ``**``.
-            for rows in np.array_split(products, 1 + products.size // 2**15):
+            for rows in np.array_split(products, 1 + products.size // IN_CACHE):
                 rows *= self.gamma_
                 rows += self.coef0
                 base = rows.copy()

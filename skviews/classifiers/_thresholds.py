@@ -32,6 +32,7 @@ def false_alarm_radii(
 
 
 def _radius(distances: NDArray, rate: float) -> float:
+    """Give the quantile `rate` of `distances`, extrapolated if below the least."""
     allowed = rate * len(distances)
     if allowed >= 1:
         return np.partition(distances, int(allowed))[int(allowed)]

@@ -68,18 +68,14 @@ def save_images(
     ...     load_images(folder).viewpoints.tolist()
     [[0.0, 0.0], [90.0, 0.0], [0.0, 0.0]]
     """
-    images, masks, viewpoints = (
-        data["images"],
-        data.get("masks"),
-        data.get("viewpoints"),
-    )
+    images, masks = data["images"], data.get("masks")
     files = _file_names([str(label) for label in data["target"]])
     for field, entries in [("images", images), ("masks", masks)]:
         if entries is not None and len(entries) != len(files):
             raise ValueError(
                 f"{field} has {len(entries)} entries, but target has {len(files)}."
             )
-    if viewpoints is not None:
+    if (viewpoints := data.get("viewpoints")) is not None:
         viewpoints = check_viewpoints(viewpoints, len(files))
 
     def encode_view(index: int) -> dict[Path, bytes]:

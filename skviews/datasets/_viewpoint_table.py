@@ -123,12 +123,13 @@ def _located(table: Path, line: int) -> Iterator[None]:
 def _lines_from_header(table: Path) -> Lines:
     """Yield numbered lines of cells. The header tells which separator is in use."""
     # With so small a sample, odd file names cannot sway the choice of encoding.
-    text = charset_normalizer.from_path(
+    decoded = charset_normalizer.from_path(
         table, steps=1, chunk_size=4, cp_isolation=["utf_8", "utf_16", "cp1252"]
     ).best()
+    text = "" if decoded is None else str(decoded)
     try:
         for separator in ",;\t|":
-            lines = _split(str(text), separator)
+            lines = _split(text, separator)
             for line, cells in lines:
                 if {"file", "azimuth"} <= set(map(_column_name, cells)):
                     yield line, cells

@@ -166,8 +166,8 @@ def make_chair_meshes(
     meshes = {}
     for number in range(1, n_chairs + 1):
         if number % RELATIVE_EVERY:
-            turn = number - 1 - number // RELATIVE_EVERY
-            chair = _draw_chair(STYLES[turn % len(STYLES)], random)
+            n_drawn = number - 1 - number // RELATIVE_EVERY
+            chair = _draw_chair(STYLES[n_drawn % len(STYLES)], random)
         else:
             others = [back for back in chair.style.backs if back is not chair.back]
             chair = replace(chair, back=_pick(others, random))

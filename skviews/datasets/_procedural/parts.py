@@ -58,7 +58,5 @@ def _catalogue(random: np.random.RandomState) -> Iterator[tuple[str, Trimesh]]:
         for family, design in zip(FAMILIES, one_of_each, strict=True):
             build, _ = FAMILIES[family]
             for ending, solid in build(**design).items():
-                yield (
-                    f"{family}_{number:03d}_{ending}",
-                    solid.turned("x", -90).to_mesh(),
-                )
+                lying_flat = solid.turned("x", -90).to_mesh()
+                yield f"{family}_{number:03d}_{ending}", lying_flat

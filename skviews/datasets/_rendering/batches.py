@@ -17,6 +17,7 @@ from skviews.datasets._rendering.surface import Surface
 
 Batch = tuple[Trimesh, NDArray]
 
+#: The most in one batch.
 MAX_VIEWS, MAX_PIXELS = 100, 2**23
 #: The longest side, in pixels, of a patch of one colour on a textured mesh.
 TEXTURE_DETAIL = 2.0

@@ -10,8 +10,11 @@ from skviews.datasets._rendering.occlusion import mark_hidden
 from skviews.datasets._rendering.surface import Surface
 from skviews.datasets._sphere import view_sphere
 
-CANDIDATES_PER_POINT = 20
-N_TRIAL_VIEWS = 16
+#: Points are chosen from this many times as many, and never from fewer than this.
+CANDIDATES_PER_POINT, MIN_CANDIDATES = 20, 500
+#: A point is on the outside if it shows in this many of so many views from all round.
+MIN_SHOWN, N_TRIAL_VIEWS = 2, 16
+TRIAL_CAMERA = Camera(size=256, field_of_view=30, distance=4)
 
 
 def spread_points(surface: Surface, k: int) -> NDArray:
@@ -20,13 +23,13 @@ def spread_points(surface: Surface, k: int) -> NDArray:
     They depend on nothing else, so separate calls to render a mesh agree on them.
     """
     mesh = trimesh.Trimesh(surface.vertices, surface.faces, process=False)
-    count = CANDIDATES_PER_POINT * max(k, 25)
+    count = max(CANDIDATES_PER_POINT * k, MIN_CANDIDATES)
     candidates = trimesh.sample.sample_surface(mesh, count, seed=0)[0]
     poses = camera_axes(view_sphere(N_TRIAL_VIEWS, hemisphere="full"))
-    trials = locate_points(Camera(256, 30, 4), surface, candidates, poses)
+    trials = locate_points(TRIAL_CAMERA, surface, candidates, poses)
     views = np.isfinite(trials[..., 0]).sum(axis=0)
     # Inner faces and crevices go. Of a mesh that is nearly all inside, the best stay.
-    enough = min(N_TRIAL_VIEWS // 8, np.sort(views)[-k])
+    enough = min(MIN_SHOWN, np.sort(views)[-k])
     return _farthest_points(candidates[views >= enough], k)
 
 
@@ -40,7 +43,8 @@ def locate_points(
         projected = camera.project(points[order], axes)
         corners = camera.project(surface.vertices, axes)
         ranks = np.searchsorted(projected[0], corners[0])
-        hidden = (abs(projected[:2] + 0.5 - camera.size / 2) > camera.size / 2).any(0)
+        from_middle = abs(projected[:2] + 0.5 - camera.size / 2)
+        hidden = (from_middle > camera.size / 2).any(axis=0)
         mark_hidden(corners, surface.faces, projected, ranks, hidden)
         found[order] = np.where(hidden, np.nan, projected[:2]).T
     return pixels

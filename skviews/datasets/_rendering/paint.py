@@ -41,14 +41,15 @@ def _material_colours(
         owners = np.asarray(visual.face_materials)
     uv = np.zeros((len(corners), 3, 2)) if visual.uv is None else visual.uv[corners]
     is_plain = np.array([(texels == texels[0, 0]).all() for texels in textures])
-    uv[is_plain[owners[surface.origins]]] = 0
+    uv[is_plain[owners[surface.origins]]] = 0  # So those faces are not split.
     surface, uv = _split(surface, np.nan_to_num(uv, posinf=0, neginf=0), detail)
 
     colours, owners = np.empty((len(uv), 3)), owners[surface.origins]
     for owner, texels in enumerate(textures):
         height, width, _ = texels.shape
         x, y = np.floor(uv[owners == owner] * [width, height]).astype(int).T
-        colours[owners == owner] = texels[~y % height, x % width] / 255
+        # A texture repeats, and its v runs upwards while its rows run down.
+        colours[owners == owner] = texels[(-1 - y) % height, x % width] / 255
     return surface, colours
 
 

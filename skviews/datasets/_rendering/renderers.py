@@ -50,12 +50,12 @@ def _best_renderer(process: int) -> str:
 @functools.cache
 def _pyrender_failure(process: int) -> str | None:
     """Try to draw a box, and say what went wrong."""
-    studio = Studio(Camera(8, 30, 4), np.array([0.0, 0.0, 1.0]), np.zeros(1, np.uint8))
+    camera = Camera(size=8, field_of_view=30, distance=4)
+    studio = Studio(camera, light=np.eye(3)[2], background=np.zeros(1, np.uint8))
     box = Surface.from_mesh(trimesh.creation.box())
+    white, from_the_front = np.ones((1, 1)), np.eye(3)[None]
     try:
-        list(
-            drawing_function("pyrender")(studio, box, np.ones((1, 1)), np.eye(3)[None])
-        )
+        list(drawing_function("pyrender")(studio, box, white, from_the_front))
     except Exception as error:  # A missing library or driver fails in many ways.
         return f"pyrender cannot start ({error!r})."
     return None

@@ -32,7 +32,10 @@ def draw(
 
 
 def _illumination(studio: Studio, planes: NDArray, axes: NDArray) -> NDArray:
-    """Give the light, in 0..1, on that side of each face which the camera sees."""
+    """Give the light, in 0..1, on that side of each face which the camera sees.
+
+    A column of `planes` is a face's unit normal, and its offset from the origin.
+    """
     head, key = np.array([axes[2], studio.light @ axes], np.float32) @ planes[:3]
     side = np.sign(studio.camera.distance * head - planes[3])
     return AMBIENT + HEADLIGHT * abs(head) + KEY_LIGHT * np.maximum(side * key, 0)
