@@ -20,6 +20,8 @@ FAINT_OUTLINE, FULL_OUTLINE = 0.15, 0.6
 FAINT_CREASE, ABOVE_NOISE = 0.025, 22.0
 #: The light decides a crease's contrast, so nearly all that show count alike.
 FULL_CREASE, CREASE_WEIGHT = 1.5, 0.65
+#: The coverage at which a pixel may hold a crease, and at which it tells the noise.
+COVERED, SOLID = 0.4, 0.99
 
 
 def find_edges(image: NDArray, mask: NDArray) -> NDArray:
@@ -30,7 +32,8 @@ def find_edges(image: NDArray, mask: NDArray) -> NDArray:
     cover, paint, _ = flat_planes(read_only(image), read_only(mask))
     stride = len(mask) + 2 * RIM
     outline, creases = _slopes(cover, paint, stride)
-    inside = np.sort(creases[SIZE, ::3][cover[::3] > 0.99])
+    inside = np.sort(creases[SIZE, ::3][cover[::3] > SOLID])
+    # The first percentile of the slopes within the object.
     noise = float(inside[len(inside) // 100]) if len(inside) else 0.0
     faint = max(FAINT_CREASE, ABOVE_NOISE * noise)
     return np.concatenate(
@@ -75,7 +78,7 @@ def _slopes(cover: NDArray, paint: NDArray, stride: int) -> tuple[NDArray, NDArr
         dx = (_slope(paint, i, 1, stride) - shade * outline[X, here]) * gain
         dy = (_slope(paint, i, stride, 1) - shade * outline[Y, here]) * gain
         creases[X, here], creases[Y, here] = dx, dy
-        creases[SIZE, here] = np.sqrt(dx * dx + dy * dy) * F(cover[here] > F(0.4))
+        creases[SIZE, here] = np.sqrt(dx * dx + dy * dy) * F(cover[here] > F(COVERED))
     return outline, creases
 
 

@@ -18,6 +18,8 @@ ROUNDING = 0.75
 REACH = 2.8
 #: The weight of the elongation that the frame took out.
 ELONGATION = 0.5
+#: The weight of each ring, from the middle outwards.
+RING_GAINS = np.minimum(0.75 + np.arange(RINGS) / 14, 1)
 #: The blur along a ring, in ring widths.
 BLUR = 0.7
 #: Signatures are stored as int16, times this.
@@ -64,7 +66,7 @@ def from_crops(images: NDArray, masks: NDArray) -> tuple[NDArray, NDArray]:
 def _gains() -> NDArray:
     """Blur each ring, and favour the outer ones, where the light matters least."""
     radii = np.arange(RINGS)[:, None] + 1.5
-    gains = np.exp(-0.5 * (ORDERS * BLUR / radii) ** 2) * np.minimum(radii + 9, 14) / 14
+    gains = np.exp(-0.5 * (ORDERS * BLUR / radii) ** 2) * RING_GAINS[:, None]
     gains[:, 0] *= np.sqrt(0.5)  # Each other harmonic stands for its negative too.
     return gains[..., None].astype(F)
 

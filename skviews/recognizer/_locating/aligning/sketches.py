@@ -18,6 +18,8 @@ MARGIN = 4
 FULL_OUTLINE = 0.35
 #: The slopes, in levels a pixel, of the faintest crease and of one that counts half.
 FAINT_CREASE, HALF_CREASE = 2, 5
+#: The levels of doubt added where nothing is covered, and on the rim of the object.
+BARE_DOUBT, RIM_DOUBT = 40, 5
 #: Multiples of this spread evenly over 0..1, however few are taken.
 GOLDEN_RATIO = 0.618034
 
@@ -54,7 +56,7 @@ def sketch(image: NDArray, mask: NDArray) -> NDArray:
     solid = erode(cover)
     energy, square = measure_edges(colour)
     slope = np.sqrt(energy) * (solid > 0.5)
-    doubt = slope + 40 * (1 - cover) + 5 * (1 - solid)
+    doubt = slope + BARE_DOUBT * (1 - cover) + RIM_DOUBT * (1 - solid)
     middle = (len(cover) - 1) / 2 * (1 + 1j)
 
     outline = _outline(cover)
@@ -73,7 +75,7 @@ def sketch(image: NDArray, mask: NDArray) -> NDArray:
     y, x = np.divmod(_spread((cover**4 * (0.25 + solid**2)).ravel()), len(cover))
     spots = result["spots"]
     spots["at"], spots["colour"] = x + 1j * y - middle, colour[:, y, x].T
-    spots["doubt"] = doubt[y, x] + 10 * (1 - solid[y, x])
+    spots["doubt"] = doubt[y, x] + 2 * RIM_DOUBT * (1 - solid[y, x])
     result["cuts"] = cut_lines(spots["at"])
     return result
 

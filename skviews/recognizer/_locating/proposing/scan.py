@@ -1,4 +1,4 @@
-"""The scan: windows against groups, then against the members of the best."""
+"""The scan: windows of every size at every place, and the best few of their views."""
 
 import math
 from collections.abc import Iterator
@@ -6,10 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.preprocessing import normalize
-from sklearn.utils import gen_batches
 
-from skviews._core.nearest import squared_norms
 from skviews.recognizer._locating.hypotheses import Hypotheses, first_of_each, turning
 from skviews.recognizer._locating.proposing.cells import (
     CELLS,
@@ -17,7 +14,7 @@ from skviews.recognizer._locating.proposing.cells import (
     pool,
     windows,
 )
-from skviews.recognizer._locating.proposing.members import best_members
+from skviews.recognizer._locating.proposing.scoring import Scorer
 from skviews.recognizer._locating.proposing.templates import Templates
 from skviews.recognizer._locating.scene import Scene, octave_for
 
@@ -29,12 +26,8 @@ LEEWAY = 1.13
 MIN_CELL, MAX_CELL = 1.5, 10.5
 #: A window may reach beyond the frame for as long as its middle is inside.
 OVERHANG = CELLS // 2
-#: How many windows measure the scene's clutter, and how many are scored at once.
-N_SAMPLED, BAND = 4500, 4096
-#: The weight of generic clutter beside the scene's own.
-SHRINKAGE = 0.15
-#: On average a window opens this many groups, and yields this many proposals.
-OPENED, KEPT = 1.5, 0.07
+#: The proposals that are kept, as a share of the windows.
+KEPT = 0.07
 #: Even a small scene yields this many.
 MIN_KEPT = 200
 #: A place is 3 x 3 cells of two levels, and yields at most this many proposals.
@@ -60,7 +53,7 @@ def propose(
     levels = list(_levels(scene, _cell_sizes(natural, scales)))
     if not levels:
         return None
-    scorer = Scorer(templates, levels)
+    scorer = Scorer(templates, [level.windows for level in levels])
     found, places = [], []
     for index, level in enumerate(levels):
         ratios = level.cell / natural
@@ -76,67 +69,6 @@ def propose(
     count = max(int(KEPT * scorer.n_windows), MIN_KEPT)
     best = pooled[_thinned(pooled, np.concatenate(places))[:count]]
     return best if len(best) else None
-
-
-class Scorer:
-    """Correlates windows with templates, after whitening the scene's own clutter."""
-
-    def __init__(self, templates: Templates, levels: list[Level]) -> None:
-        self.templates = templates
-        self.n_windows = sum(math.prod(level.windows.shape[:2]) for level in levels)
-        share = min(N_SAMPLED / self.n_windows, 1)
-        sample = np.vstack([_sample(level.windows, share) for level in levels])
-        sample = sample @ templates.projection
-        self.white = _whitening(sample)
-        self.projection = templates.projection @ self.white
-        self.centres = normalize(templates.centres @ self.white)
-        sample = sample @ self.white
-        #: Keeps a nearly blank window from being scaled up to a strong one.
-        self.floor = 0.3 * squared_norms(sample).mean() + 1e-6
-        scores = self._unit(sample[::3]) @ self.centres.T
-        #: The score at which a window opens a group.
-        self.least = np.quantile(scores, max(1 - OPENED / len(self.centres), 0.8))
-        #: Each template's whitened length, or 0 until it is needed.
-        self.lengths = np.zeros(len(templates.rows), np.float32)
-
-    def scan(self, windows: NDArray, allowed: NDArray) -> tuple[NDArray, ...]:
-        """Give the row, column, template and score of each promising pair."""
-        height, width = windows.shape[:2]
-        parts = []
-        for band in gen_batches(height, max(BAND // width, 1)):
-            flat = windows[band].reshape(-1, len(self.projection))
-            where, chosen, scores = self._score(flat, allowed)
-            parts.append((band.start + where // width, where % width, chosen, scores))
-        return tuple(map(np.concatenate, zip(*parts, strict=True)))
-
-    def _score(self, flat: NDArray, allowed: NDArray) -> tuple[NDArray, ...]:
-        templates, vectors = self.templates, self._unit(flat @ self.projection)
-        opened = np.flatnonzero(vectors @ self.centres.T > self.least)
-        where, groups = np.divmod(opened, len(self.centres))
-        used, inverse = np.unique(where, return_inverse=True)
-        best, products = np.zeros(len(where), int), np.zeros(len(where), np.float32)
-        best_members(
-            vectors[used] @ self.white.T,
-            np.column_stack([inverse, groups]),
-            templates.rows,
-            templates.members,
-            templates.starts,
-            allowed,
-            best,
-            products,
-        )
-        good = products > 0
-        return where[good], best[good], products[good] / self._lengths(best[good])
-
-    def _lengths(self, chosen: NDArray) -> NDArray:
-        """Work out only the lengths asked for: a large catalogue has too many."""
-        new = np.unique(chosen[self.lengths[chosen] == 0])
-        self.lengths[new] = squared_norms(self.templates.rows[new] @ self.white) ** 0.5
-        return self.lengths[chosen]
-
-    def _unit(self, vectors: NDArray) -> NDArray:
-        vectors /= np.sqrt(squared_norms(vectors) + self.floor)[:, None]
-        return vectors
 
 
 def _cell_sizes(natural: NDArray, scales: tuple[float, float]) -> NDArray:
@@ -156,20 +88,6 @@ def _levels(scene: Scene, cells: NDArray) -> Iterator[Level]:
             grid = pool(channels, cell / 2**octave)
             padded = np.pad(grid, [(OVERHANG, OVERHANG)] * 2 + [(0, 0)])
             yield Level(cell, windows(padded))
-
-
-def _sample(windows: NDArray, share: float) -> NDArray:
-    height, width = windows.shape[:2]
-    count = math.ceil(share * height * width)
-    picks = np.random.default_rng(0).choice(height * width, count, replace=False)
-    return windows[np.divmod(picks, width)].reshape(count, -1)
-
-
-def _whitening(sample: NDArray) -> NDArray:
-    moments = sample.T @ sample
-    moments /= moments.diagonal().mean() + 1e-6
-    moments[np.diag_indices_from(moments)] += SHRINKAGE
-    return np.linalg.inv(np.linalg.cholesky(moments)).T
 
 
 def _place_keys(level: int, y: NDArray, x: NDArray) -> NDArray:

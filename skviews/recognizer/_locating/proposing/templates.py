@@ -28,6 +28,8 @@ GROUPS = 7
 N_ROUNDS, SAMPLED_A_GROUP = 5, 15
 #: The contrast, in levels, that an outline is supposed to have at least.
 OUTLINE = 40
+#: The size of the median view against its window, before the limits that follow it.
+USUAL_ZOOM, ZOOMS = 1.1, (0.6, 1)
 #: A view is rolled on a grid of this many points across.
 FINE = 3 * CELLS
 
@@ -39,7 +41,9 @@ class Templates:
         self.stored = stored
         #: A view that was small in its picture is drawn small in its window, which
         #: spares the scan its finest and dearest levels.
-        self.zooms = (1.1 * np.median(stored.scales) / stored.scales).clip(0.6, 1)
+        self.zooms = (USUAL_ZOOM * np.median(stored.scales) / stored.scales).clip(
+            *ZOOMS
+        )
         rolls = np.arange(-180, 180, ROLL_STEP)
         wanted = abs(rolls) < np.maximum(max_rolls + ROLL_STEP / 2, 1)[:, None]
         #: Each template's view and roll.
