@@ -17,7 +17,7 @@ from skviews._core.viewpoints import angle_between
 from skviews.datasets import make_scenes
 from skviews.datasets._scenes.photographs import shipped_photographs
 from skviews.recognizer._locating import weights
-from skviews.recognizer._locating.search import Search
+from skviews.recognizer._locating.search import SceneSearch
 
 #: Each catalogue's name, seed and picture size, and its share of the scenes.
 SETS = [
@@ -39,7 +39,7 @@ PLAIN = [np.full((8, 8, 3), colour) for colour in (255, 20, 215, (150, 110, 70))
 def examples(model, scenes, index):
     """Yield each stage's name, its evidence in a scene, and which entries are right."""
     locator, stored = model._locator, model.views_
-    search = Search(scenes.images[index], SCALES, locator.prepared, locator.lcv)
+    search = SceneSearch(scenes.images[index], SCALES, locator.prepared, locator.lcv)
     rough = search.rough_hypotheses()
     close = search.shortlist(rough)
     for stage, found in (("ROUGH", rough), ("CLOSE", close)):

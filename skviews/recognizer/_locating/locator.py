@@ -14,7 +14,7 @@ from skviews.lcv import LCVTemplateClassifier
 from skviews.recognizer._locating.claims import settle, to_detection
 from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._locating.prepared import PreparedViews
-from skviews.recognizer._locating.search import Search
+from skviews.recognizer._locating.search import SceneSearch
 from skviews.recognizer._views import StoredViews
 
 
@@ -40,7 +40,7 @@ class Locator:
         shape = pixels.shape[:2]
         if not self.prepared.any_fits(shape, scales[0]):
             return []
-        sightings = Search(pixels, scales, self.prepared, self.lcv).run()
+        sightings = SceneSearch(pixels, scales, self.prepared, self.lcv).run()
         return [
             to_detection(one, sightings, shape)
             for one in settle(sightings, shape)

@@ -35,7 +35,7 @@ CROWD, ELSEWHERE = 5, 0.3
 SHARP_PERCENT = 98
 
 
-class Search:
+class SceneSearch:
     """A search of ``(h, w, c)`` pixels for views at `scales` times their own size."""
 
     def __init__(
