@@ -1,5 +1,6 @@
 """Pictures as users hand them over: a stack, a list of any sizes, or paths."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
@@ -20,7 +21,12 @@ from skviews._core.pictures import (
     refuse_lone_picture,
 )
 
-CHUNK_SIZE = 32
+#: A chunk has few enough pixels to hold in memory, and enough to repay handing it over.
+LEAST_PIXELS, MOST_PIXELS = 2**20, 2**23
+#: Between those, a job is cut into this many chunks, so that workers end together.
+N_CHUNKS = 16
+#: The pixels that a picture counts for, at least: in memory, and in a file.
+ARRAY_COST, FILE_COST = 2**16, 2**18
 
 Result = TypeVar("Result")
 
@@ -39,7 +45,7 @@ class Picture(NamedTuple):
 class PictureList:
     """Pictures or paths, each read and checked as ``(h, w, c)`` when it is reached."""
 
-    def __init__(self, items: list[Any], first: int = 0) -> None:
+    def __init__(self, items: list[Any] | NDArray, first: int = 0) -> None:
         self.items = items
         self.first = first
 
@@ -104,7 +110,7 @@ def map_pictures(
     Each worker reads its own chunk, one picture at a time.
     """
     if isinstance(pictures, np.ndarray):
-        pictures = PictureList(list(pictures))
+        pictures = PictureList(pictures)
     work = partial(_map_chunk, function)
     parts = map_parts(work, pictures, masks, n_jobs=n_jobs, progress=progress)
     return chain.from_iterable(parts)
@@ -121,11 +127,12 @@ def map_parts(
     """Yield ``function(pictures, masks)`` for successive chunks of both."""
     check_one_each(masks, pictures, "masks")
     masks = [None] * len(pictures) if masks is None else list(masks)
-    if len(pictures) <= CHUNK_SIZE:
+    size = _chunk_size(pictures)
+    if len(pictures) <= size:
         return iter([function(pictures, masks)])
     if isinstance(pictures, np.ndarray) and not is_tiny(pictures):
-        pictures = PictureList(list(pictures))  # It numbers them for messages.
-    chunks = [(pictures[p], masks[p]) for p in gen_batches(len(pictures), CHUNK_SIZE)]
+        pictures = PictureList(pictures)  # It numbers them for messages.
+    chunks = [(pictures[p], masks[p]) for p in gen_batches(len(pictures), size)]
     return map_items(
         partial(_unpack, function),
         chunks,
@@ -149,6 +156,14 @@ def check_one_each(extras: Any, pictures: Pictures, name: str) -> None:
             f"{name} has {len(extras)} entries for {len(pictures)} pictures; "
             "it needs one for each."
         )
+
+
+def _chunk_size(pictures: Pictures) -> int:
+    first = (pictures.items if isinstance(pictures, PictureList) else pictures)[0]
+    pixels = FILE_COST if _is_path(first) else math.prod(np.shape(first)[:2])
+    pixels = max(pixels, ARRAY_COST)
+    share = len(pictures) * pixels // N_CHUNKS
+    return max(min(max(share, LEAST_PIXELS), MOST_PIXELS) // pixels, 1)
 
 
 def _unpack(function: Callable[..., Result], arguments: tuple) -> Result:
