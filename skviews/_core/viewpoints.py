@@ -34,11 +34,13 @@ def check_viewpoints(viewpoints: ArrayLike, n_pictures: int | None = None) -> ND
 
 def to_directions(viewpoints: ArrayLike) -> NDArray:
     """Turn ``(..., 2)`` viewpoints into unit vectors from the object to the camera."""
-    azimuth, elevation = np.moveaxis(np.radians(viewpoints), -1, 0)
-    level = np.cos(elevation)
-    return np.stack(
-        [np.sin(azimuth) * level, np.sin(elevation), np.cos(azimuth) * level], axis=-1
-    )
+    angles = np.radians(viewpoints)
+    sin, cos = np.sin(angles), np.cos(angles)
+    directions = np.empty((*angles.shape[:-1], 3), angles.dtype)
+    directions[..., 0] = sin[..., 0] * cos[..., 1]
+    directions[..., 1] = sin[..., 1]
+    directions[..., 2] = cos[..., 0] * cos[..., 1]
+    return directions
 
 
 def to_viewpoints(directions: ArrayLike) -> NDArray:

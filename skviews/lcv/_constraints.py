@@ -8,7 +8,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews.lcv._coefficients import to_complex, to_real
+from skviews._core.compiled import kernel
+from skviews.lcv._coefficients import to_complex
 from skviews.lcv._correspondence.epipolar import Rectification
 
 #: Keeps a wild step in a logarithm from overflowing.
@@ -70,18 +71,18 @@ class Rigid:
     half_angle: float
 
     def coefficients(self, parameters: NDArray) -> NDArray:
-        turn, tilt, log_scale, angle, x, y, log_stretch = parameters.T
-        rectified = self._camera(turn, tilt)
-        rectified.real *= np.exp(np.minimum(log_stretch, MAX_LOG))
-        rectified *= np.exp(np.minimum(log_scale, MAX_LOG) + 1j * angle)
-        rectified[0] = x + 1j * y
-        return to_real(rectified.T @ self.rectification.matrix)
+        rows = np.array(parameters, np.float64, order="C").reshape(-1, 7)
+        rectified = _rectified(rows, self.half_angle).reshape(-1, 5)
+        return (rectified @ self.rectification.matrix).reshape(
+            *parameters.shape[:-1], 10
+        )
 
     def parameters(self, coefficients: NDArray) -> NDArray:
         rectified = to_complex(coefficients) @ self.rectification.inverse
         turn, tilt = self.direction(coefficients)
         seen = np.array(self._axes(rectified))
-        model = np.array(self._axes(self._camera(turn, tilt)))
+        camera = _rectified(np.array([[turn, tilt, 0, 0, 0, 0, 0]]), self.half_angle)
+        model = np.array(self._axes(to_complex(camera[0])))
         across, down = seen @ model.real, -1j * (seen @ model.imag)
         angle = cmath.phase(across + down)
         width, height = np.log(np.abs([across, down]) + 1e-9)
@@ -104,23 +105,35 @@ class Rigid:
             np.array([turn, 0, factor.real, factor.imag, origin.real, origin.imag, 0])
         )
 
-    def _camera(self, turn: NDArray | float, tilt: NDArray | float) -> NDArray:
-        """Give the ``(5, ...)`` coefficients of (1, u', v', u'', v'') for a camera.
-
-        In theory v' = v''. Each enters by the view's nearness, so that both basis views
-        are met exactly even where perspective parts them.
-        """
-        half = self.half_angle
-        to_second, from_first = half - turn, half + turn
-        depth, height = 1j * np.sin(tilt), 0.5j * np.cos(tilt) / half
-        first = (np.sin(to_second) + depth * np.cos(to_second)) / math.sin(2 * half)
-        second = (np.sin(from_first) - depth * np.cos(from_first)) / math.sin(2 * half)
-        return np.array(
-            [0 * first, first, height * to_second, second, height * from_first]
-        )
-
     def _axes(self, rectified: NDArray) -> list[complex]:
         """Give the pictures of unit steps along the baseline, up, and outwards."""
         _, u1, v1, u2, v2 = rectified.tolist()
         cos, sin = math.cos(self.half_angle), math.sin(self.half_angle)
         return [cos * (u1 + u2), -(v1 + v2), sin * (u1 - u2)]
+
+
+@kernel
+def _rectified(parameters: NDArray, half: float) -> NDArray:
+    """Turn `Rigid`'s ``(n, 7)`` parameters into coefficients of (1, u', v', u'', v'').
+
+    In theory v' = v''. Each enters by the view's nearness, so that both basis views are
+    met exactly even where perspective parts them.
+    """
+    out = np.empty((len(parameters), 10))
+    for i in range(len(parameters)):
+        turn, tilt, log_scale, angle, x, y, log_stretch = parameters[i]
+        scale = math.exp(min(log_scale, MAX_LOG))
+        similarity = complex(scale * math.cos(angle), scale * math.sin(angle))
+        stretch = math.exp(min(log_stretch, MAX_LOG))
+        out[i, 0], out[i, 5] = x, y
+        for column, side in ((1, 1), (3, -1)):
+            nearness = half - side * turn  # The angle to the other basis view.
+            along, depth = (
+                math.sin(nearness),
+                side * math.sin(tilt) * math.cos(nearness),
+            )
+            u = similarity * complex(stretch * along, depth) * (1 / math.sin(2 * half))
+            v = similarity * complex(0, math.cos(tilt) * nearness / (2 * half))
+            out[i, column], out[i, column + 5] = u.real, u.imag
+            out[i, column + 1], out[i, column + 6] = v.real, v.imag
+    return out

@@ -70,7 +70,8 @@ def _calibrated_std(match: Match, angles: NDArray, distances: NDArray) -> float:
     The posterior alone is too sharp where stored views are far apart, or hardly differ.
     The powers come from a quantile regression on photos and renders.
     """
-    gaps = np.sort(angle_between(match.viewpoint, np.unique(angles, axis=0)))
+    distinct = np.unique(angles @ (1, 1j), return_index=True)[1]
+    gaps = np.sort(angle_between(match.viewpoint, angles[distinct]))
     spacing = gaps[:2].sum() if len(gaps) > 1 else 180.0
     change = np.sort(distances)[:3][-1]
     return 0.035 * match.viewpoint_std**1.4 * spacing**1.2 / change**0.42
