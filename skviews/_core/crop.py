@@ -10,7 +10,7 @@ from skviews._core.compiled import kernel
 from skviews._core.figure import cut_out, resize_mask
 from skviews._core.ground import Background
 from skviews._core.resampling import resample
-from skviews._core.sources import Picture
+from skviews._core.sources import NamedPicture
 
 DEFAULT_SIZE = 96
 DEFAULT_MARGIN = 0.02
@@ -70,7 +70,7 @@ def crop_object(
 
 
 def crop_picture(
-    picture: Picture, mask: ArrayLike | None = None, **options: Any
+    picture: NamedPicture, mask: ArrayLike | None = None, **options: Any
 ) -> Crop:
     """Do `crop_object` for a user's picture and mask.
 
@@ -88,7 +88,7 @@ def crop_picture(
     return replace(crop, centre=centre, scale=crop.scale / zoom)
 
 
-def _check_mask(mask: ArrayLike, picture: Picture) -> NDArray:
+def _check_mask(mask: ArrayLike, picture: NamedPicture) -> NDArray:
     mask = np.asarray(mask)
     if mask.shape not in (picture.shape, (*picture.shape, 1)):
         raise ValueError(

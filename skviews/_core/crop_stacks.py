@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from skviews._core.crop import DEFAULT_SIZE, Crop, crop_picture
 from skviews._core.ground import Background, flatten_alpha
 from skviews._core.pictures import MIN_SIDE, check_pictures, is_tiny, to_float, to_grey
-from skviews._core.sources import Picture, Pictures, map_pictures, open_pictures
+from skviews._core.sources import NamedPicture, Pictures, map_pictures, open_pictures
 
 
 class Crops(NamedTuple):
@@ -76,7 +76,7 @@ def with_channels(images: NDArray, channels: int) -> NDArray:
 
 
 def _crop(
-    background: Background, refuse_blank: bool, picture: Picture, mask: Any
+    background: Background, refuse_blank: bool, picture: NamedPicture, mask: Any
 ) -> Crop:
     crop = crop_picture(picture, mask, background=background)
     if refuse_blank and not crop.mask.any():

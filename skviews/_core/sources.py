@@ -31,8 +31,8 @@ ARRAY_COST, FILE_COST = 2**16, 2**18
 Result = TypeVar("Result")
 
 
-class Picture(NamedTuple):
-    """One picture, as it was read."""
+class NamedPicture(NamedTuple):
+    """One picture as it was read, with what the user knows it by."""
 
     #: ``(h, w, c)``, reduced if it comes from a large file.
     pixels: NDArray
@@ -61,15 +61,15 @@ class PictureList:
             return PictureList(self.items[index], self.first + start)
         return self.read(index).pixels
 
-    def read(self, index: int) -> Picture:
+    def read(self, index: int) -> NamedPicture:
         """Read and check one picture."""
         item = self.items[index]
         if _is_path(item):
             pixels, shape = read_image_and_size(item)
-            return Picture(np.atleast_3d(pixels), shape, fspath(item))
+            return NamedPicture(np.atleast_3d(pixels), shape, fspath(item))
         name = f"X[{self.first + index}]"
         pixels = check_picture(item, name)
-        return Picture(pixels, pixels.shape[:2], name)
+        return NamedPicture(pixels, pixels.shape[:2], name)
 
 
 Pictures = NDArray | PictureList
@@ -98,7 +98,7 @@ def open_pictures(estimator: Any, X: Any, *, reset: bool) -> Pictures:
 
 
 def map_pictures(
-    function: Callable[[Picture, Any], Result],
+    function: Callable[[NamedPicture, Any], Result],
     pictures: Pictures,
     masks: Any = None,
     *,

@@ -15,7 +15,7 @@ from skviews._core.crop import DEFAULT_MARGIN, DEFAULT_SIZE, Crop, crop_picture
 from skviews._core.figure import figure_mask, resize_mask
 from skviews._core.ground import BACKGROUND_CONSTRAINT, Background
 from skviews._core.sources import (
-    Picture,
+    NamedPicture,
     Pictures,
     check_one_each,
     map_pictures,
@@ -215,7 +215,7 @@ class ObjectCropper(TransformerMixin, BaseEstimator):
             is_stack and self.image_shape is None and pictures[0].shape[::2] == (1, 1)
         )
 
-    def _crop(self, picture: Picture, mask: ArrayLike | None) -> Crop:
+    def _crop(self, picture: NamedPicture, mask: ArrayLike | None) -> Crop:
         return crop_picture(
             picture,
             mask,
@@ -224,7 +224,7 @@ class ObjectCropper(TransformerMixin, BaseEstimator):
             background=self.background,
         )
 
-    def _segment(self, picture: Picture, _: None) -> NDArray:
+    def _segment(self, picture: NamedPicture, _: None) -> NDArray:
         mask = figure_mask(picture.pixels, self.background)
         return resize_mask(mask, picture.shape) >= 0.5
 
