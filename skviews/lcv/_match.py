@@ -42,6 +42,10 @@ class Match:
         grey unless both the target and the basis views have colour.
     mask : ndarray of bool of shape (h, w)
         The object's pixels in `image`.
+    paint : ndarray of shape (1 or 3, h, w)
+        The object alone on black, in planes, before `gain` and `offset`.
+    coverage : ndarray of shape (h, w)
+        How much of each pixel it covers, from 0 to 1.
     correlation : float
         Pearson's correlation of `image` with the target, over the whole frame.
     masked_correlation : float
@@ -114,7 +118,15 @@ class Match:
 
     @cached_property
     def mask(self) -> NDArray:
-        return self._planes[-1] >= 0.5
+        return self.coverage >= 0.5
+
+    @property
+    def paint(self) -> NDArray:
+        return self._planes[:-1].copy()
+
+    @property
+    def coverage(self) -> NDArray:
+        return self._planes[-1].clip(0, 1)
 
     @cached_property
     def correlation(self) -> float:

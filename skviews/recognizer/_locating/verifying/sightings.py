@@ -55,7 +55,7 @@ def verify(
         box=patch.box,
         loss="robust",
     )
-    paint, cover = 255 * match._planes[:-1], match._planes[-1].clip(0, 1)
+    paint, cover = 255 * match.paint, match.coverage
     if (cover * patch.framed).sum() < max(MIN_AREA, MIN_FRAMED * cover.sum()):
         return None
     comparison = Comparison(patch.planes, patch.framed, paint, cover)
