@@ -5,7 +5,6 @@ from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, Self
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, _fit_context
 from sklearn.utils import Tags, check_random_state
@@ -28,10 +27,9 @@ from skviews.lcv._coefficients import check_bounds, check_coefficients
 from skviews.lcv._correspondence.landmarks import check_landmarks
 from skviews.lcv._fitting.optimizers import BUDGETS, Optimizer
 from skviews.lcv._fitting.problem import Model
-from skviews.lcv._fitting.target import Target
-from skviews.lcv._images.picture import Picture
-from skviews.lcv._inputs import check_box, check_image, check_masks
+from skviews.lcv._inputs import check_masks
 from skviews.lcv._match import Match
+from skviews.lcv._matcher import Matcher, Question
 from skviews.lcv._mcmc.sampler import sample_match
 from skviews.lcv._objective import Objective
 from skviews.lcv._pair import ViewPair
@@ -296,7 +294,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         ndarray of shape (n,)
             The object that explains each best, or `unknown_label`.
         """
-        codes = self._map(self._best_code, X)
+        codes = self._map(Matcher.best_code, X)
         if self.min_correlation is None:
             return self.classes_[codes]
         return with_unknown(self.classes_, self.unknown_label)[codes]
@@ -313,7 +311,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         -------
         ndarray of shape (n, n_classes)
         """
-        return self._map(self._probabilities, X)
+        return self._map(Matcher.probabilities, X)
 
     def predict_viewpoint(self, X: ArrayLike) -> NDArray:
         """Tell where each picture's object is seen from.
@@ -333,7 +331,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
             raise ValueError(
                 "predict_viewpoint needs the viewpoints to be given to fit."
             )
-        return self._map(self._viewpoint, X)
+        return self._map(Matcher.viewpoint, X)
 
     def correlation(self, X: ArrayLike) -> NDArray:
         """Match every object against each picture.
@@ -348,7 +346,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         ndarray of shape (n, n_classes)
             Pearson's correlation of each synthesis with the picture, over the frame.
         """
-        return self._map(self._correlations, X)
+        return self._map(Matcher.correlations, X)
 
     def match(
         self,
@@ -386,15 +384,9 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         -------
         Match
         """
-        check_is_fitted(self)
-        target = self._check_target(image, roll, box, loss, mask)
-        if near is not None:
-            return self._search.match_object(
-                target, self._code_near(near, label), int(near)
-            )
-        if label is not None:
-            return self._search.match_object(target, self._code(label))
-        return self._best_match(target)
+        matcher = self._matcher()
+        target = matcher.check_target(image, roll, box, loss, mask)
+        return matcher.match(target, label, near)
 
     def objective(self, image: ArrayLike, label: Any = None) -> Objective:
         """Give equation 3 as a function of the coefficients.
@@ -461,7 +453,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         ViewPair
         """
         check_is_fitted(self)
-        pairs = self._search.catalogue.pairs_of(self._code(label))
+        pairs = self._search.catalogue.pairs_of(self._matcher().code_of(label))
         if not -len(pairs) <= index < len(pairs):
             raise IndexError(
                 f"Object {label!r} has {len(pairs)} pairs; got index {index}."
@@ -484,89 +476,16 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
             x0=None if self.x0 is None else check_coefficients(self.x0, "x0"),
         )
 
-    def _map(self, answer: Callable[[Target], Any], X: ArrayLike) -> NDArray:
+    def _matcher(self) -> Matcher:
         check_is_fitted(self)
+        return Matcher(self._search, self.background, self.min_correlation)
+
+    def _map(self, question: Question, X: ArrayLike) -> NDArray:
         return map_chunks(
-            partial(self._answer_each, answer),
+            partial(self._matcher().answer_each, question),
             check_pictures(self, X, reset=False),
             chunk_size=4,
             n_jobs=self.n_jobs,
             progress="Matching" if self.verbose else None,
             holds_gil=True,
         )
-
-    def _answer_each(
-        self, answer: Callable[[Target], Any], pictures: NDArray
-    ) -> NDArray:
-        return np.array([answer(self._target(picture)) for picture in pictures])
-
-    def _best_match(self, target: Target) -> Match:
-        return self._search.refine(self._search.rank(target)[1])
-
-    def _best_code(self, target: Target) -> int:
-        """Give the best object's index, or -1 if it explains too little."""
-        probabilities, match = self._search.rank(target)
-        least = self.min_correlation
-        known = least is None or self._search.refine(match).correlation >= least
-        return int(probabilities.argmax()) if known else -1
-
-    def _probabilities(self, target: Target) -> NDArray:
-        return self._search.rank(target)[0]
-
-    def _viewpoint(self, target: Target) -> NDArray:
-        return self._best_match(target).viewpoint
-
-    def _correlations(self, target: Target) -> list[float]:
-        codes = range(len(self.classes_))
-        return [self._search.match_object(target, code).correlation for code in codes]
-
-    def _target(
-        self, pixels: NDArray, mask: NDArray | None = None, **hints: Any
-    ) -> Target:
-        grey = self._search.catalogue.is_grey or pixels.shape[-1] == 1
-        return Target(Picture(pixels, self.background, mask), grey, **hints)
-
-    def _check_target(
-        self,
-        image: ArrayLike,
-        roll: float,
-        box: ArrayLike | None,
-        loss: str,
-        mask: ArrayLike | None,
-    ) -> Target:
-        pixels = check_image(image, self.picture_shape_)
-        size = pixels.shape[:2]
-        if box is None and size != self.picture_shape_:
-            raise ValueError(
-                f"image has the size {size}, but the stored views have "
-                f"{self.picture_shape_}. To search another size, give a starting box."
-            )
-        if loss not in ("squared", "robust"):
-            raise ValueError(f"loss must be 'squared' or 'robust'; got {loss!r}.")
-        if not np.isfinite(roll):
-            raise ValueError(f"roll must be a finite angle in degrees; got {roll}.")
-        return self._target(
-            pixels,
-            None if mask is None else check_masks(np.asarray(mask)[None], 1, size)[0],
-            roll=float(roll),
-            box=None if box is None else check_box(box, size),
-            robust=loss == "robust",
-        )
-
-    def _code(self, label: Any) -> int:
-        try:
-            return self.classes_.tolist().index(label)
-        except ValueError:
-            raise ValueError(
-                f"label {label!r} is not among the objects seen in fit."
-            ) from None
-
-    def _code_near(self, near: int, label: Any) -> int:
-        codes = self._search.catalogue.codes
-        if not isinstance(near, Integral) or not 0 <= near < len(codes):
-            raise ValueError(
-                f"near must index one of the {len(codes)} stored views; got {near!r}."
-            )
-        if label is not None and self._code(label) != codes[near]:
-            raise ValueError(f"Stored view {near} does not show the object {label!r}.")
-        return int(codes[near])
