@@ -145,10 +145,10 @@ class ObjectCropper(TransformerMixin, BaseEstimator):
         if self._are_bare_rows(pictures):
             return np.array(pictures[:, 0, :, 0])
         crops = np.empty((len(pictures), self.size, self.size, 1), np.uint8)
-        for index, crop in enumerate(self._map(self._crop, pictures, masks)):
-            if crop.image.shape[2] > crops.shape[3]:
+        for index, image in enumerate(self._map(self._crop_image, pictures, masks)):
+            if image.shape[2] > crops.shape[3]:
                 crops = crops.repeat(3, axis=3)
-            crops[index] = _raise_blacks(crop)
+            crops[index] = image
         return crops if crops.shape[3] == 3 else crops[..., 0]
 
     def transform_points(self, X: Any, points: Any, masks: Any = None) -> NDArray:
@@ -223,6 +223,9 @@ class ObjectCropper(TransformerMixin, BaseEstimator):
             margin=self.margin,
             background=self.background,
         )
+
+    def _crop_image(self, picture: NamedPicture, mask: ArrayLike | None) -> NDArray:
+        return _raise_blacks(self._crop(picture, mask))
 
     def _segment(self, picture: NamedPicture, _: None) -> NDArray:
         mask = figure_mask(picture.pixels, self.background)

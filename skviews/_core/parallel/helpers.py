@@ -29,18 +29,17 @@ _lock = threading.Lock()
 _remembered: dict[bytes, Callable] = {}
 
 
-class Task(NamedTuple):
-    """One call of a function, which a helper opens only if its digest is new."""
+class Brief(NamedTuple):
+    """A job's function, which a helper opens only if its digest is new."""
 
     digest: bytes
     function: Parcel
-    item: Parcel
     #: The caller's working folder, for relative paths.
     folder: Path
 
 
-def run(number: int, task: Task) -> Any:
-    """Wait for the helper with this number to do a task, starting it if need be."""
+def run(number: int, brief: Brief, item: Parcel | None) -> Any:
+    """Wait for a helper to do an item or, given none, only to start and get ready."""
     key = os.getpid(), number
     try:
         with _lock:
@@ -48,7 +47,7 @@ def run(number: int, task: Task) -> Any:
                 _helpers[key] = ProcessPoolExecutor(
                     1, timeout=IDLE_SECONDS, initializer=_settle_in, env=ONE_THREAD
                 )
-            result = _helpers[key].submit(_do, task)
+            result = _helpers[key].submit(_do, brief, item)
         if is_new:
             # Registered after loky's own hook, it runs before that one waits for them.
             threading._register_atexit(dismiss)  # type: ignore[attr-defined]
@@ -78,13 +77,13 @@ def _settle_in() -> None:
     process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
 
 
-def _do(task: Task) -> Any:
-    os.chdir(task.folder)
-    if not _remembered:
-        _remembered[task.digest] = task.function.open()
-        gc.freeze()  # loky collects every second, which need not visit the imports.
-    function = _remembered.pop(task.digest, None) or task.function.open()
-    _remembered[task.digest] = function
+def _do(brief: Brief, item: Parcel | None) -> Any:
+    os.chdir(brief.folder)
+    is_first = not _remembered
+    function = _remembered.pop(brief.digest, None) or brief.function.open()
+    _remembered[brief.digest] = function
     if len(_remembered) > N_REMEMBERED:
         del _remembered[next(iter(_remembered))]
-    return function(task.item.open())
+    if is_first:
+        gc.freeze()  # loky collects every second, which need not visit the imports.
+    return None if item is None else function(item.open())

@@ -137,14 +137,14 @@ class Team:
         return future.result() if is_done else self.function(self.items[index])
 
     def _brief_helpers(self, pickled: Pickled, folder: Path, cwd: Path) -> None:
-        digest, function = pickled.digest(), pickled.write(folder / "function")
+        brief = helpers.Brief(pickled.digest(), pickled.write(folder / "function"), cwd)
 
         def feed(lane: int) -> None:
+            helpers.run(lane, brief, None)
             while (index := self.lanes.take(lane)) is not None:
                 future = self.futures[index]
                 item = Pickled(self.items[index]).write(folder / str(index))
-                task = helpers.Task(digest, function, item, cwd)
-                future.set_result(helpers.run(lane, task))
+                future.set_result(helpers.run(lane, brief, item))
                 item.path.unlink()
 
         for lane in [*range(self.n_helpers)] * IN_HAND:
