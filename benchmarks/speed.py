@@ -5,67 +5,31 @@ coil-20-proc/. It needs the extras "benchmarks" and "dino". The plot goes to bui
 """
 
 import argparse
-import pickle
+import copy
 import subprocess
 import sys
 import tempfile
-import tracemalloc
 from functools import partial
 from pathlib import Path
-from time import perf_counter
 
 import matplotlib.pyplot as plt
-import numpy as np
 import recognition
 import speed_peers as peers
-from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from threadpoolctl import threadpool_limits
+from speed_cores import cores
+from speed_tools import best_time, chairs, header, peak_megabytes, row
 
 import skviews
 from skviews._evaluation.methods import Method, default_methods, measure
-from skviews.datasets import make_chair_meshes, make_chairs, render_views, view_sphere
+from skviews.datasets import make_scenes, view_sphere
+from skviews.model_selection import ViewpointSplit
 
 #: How many pictures, their side, and their colour.
 INPUTS = [(1, 256, 0.75), (10_000, 64, 0.75), (500, 256, "teal"), (50, 1024, "teal")]
 #: Slow operations see only this many of the pictures.
 FEW = 100
-
-
-def best_time(function, seconds=1.0):
-    """Time `function` at least twice, or once if slow, and for about `seconds`."""
-    times = []
-    while sum(times) < seconds or (len(times) < 2 and sum(times) < 3):
-        start = perf_counter()
-        function()
-        times.append(perf_counter() - start)
-    return min(times)
-
-
-def peak_megabytes(function):
-    tracemalloc.start()
-    function()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 2**20
-
-
-def row(*cells):
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-def header(*cells):
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
-
-
-def chairs(n, side, colour, sampling="random"):
-    options = {"size": side, "color": colour, "renderer": "software", "masks": False}
-    data = make_chairs(5, -(-n // 5), sampling, random_state=0, n_jobs=-1, **options)
-    return recognition.take(data, slice(n))
 
 
 def fitted_operations(train):
@@ -164,57 +128,60 @@ def error_against_time(data):
     figure.savefig("build/error-against-time.png", dpi=90)
 
 
-def cores(_):
-    train, test = chairs(445, 256, 0.75, "equal"), chairs(8000, 256, 0.75).images
-    X, y, meshes = train.images, train.target, make_chair_meshes(10)
-
-    def method(estimator, name, pictures):
-        fitted = pickle.dumps(estimator.fit(X, y))  # A copy starts with empty caches.
-        return lambda n: getattr(pickle.loads(fitted).set_params(n_jobs=n), name)(
-            pictures
-        )
-
-    def search(jobs):
-        svm = default_methods(jobs)["svm"].model
-        GridSearchCV(svm, {"onevsrestsvc__C": np.logspace(-1, 2, 8)}, n_jobs=jobs).fit(
-            X, y
-        )
-
-    def render(jobs):
-        render_views(meshes, view_sphere(200), renderer="software", n_jobs=jobs)
-
-    recognizer = skviews.ViewRecognizer()
-    header("One core against two", "One, s", "Two, s", "Ratio")
-    for name, job in {
-        "`OrientedFilterFeatures`": method(
-            skviews.OrientedFilterFeatures(), "transform", test
+def searches(data):
+    """Print the time of a grid search of four settings on three folds."""
+    views = recognition.render(data, view_sphere(25), masks=False)
+    ours = {name: each.model for name, each in default_methods().items()}
+    costs = {"svc__C": [1, 10, 100, 1000]}
+    header("`GridSearchCV`, 12 fits", "Time, s", "Best error")
+    for name, model, grid in [
+        (
+            "Threshold vote",
+            ours["vote"],
+            {"thresholdvoteclassifier__false_alarm_rate": [1e-3, 3e-3, 1e-2, 3e-2]},
         ),
-        "`ViewDescriptor`": method(skviews.ViewDescriptor(), "transform", test),
-        "`ViewRecognizer.fit`": lambda n: (
-            clone(recognizer).set_params(n_jobs=n).fit(X, y)
-        ),
-        "`ViewRecognizer.predict`": method(recognizer, "predict", test),
-        "LCV, `predict`": method(skviews.LCVTemplateClassifier(), "predict", test[::8]),
-        "Software rendering": render,
-        "`GridSearchCV`, with `n_jobs` inside too": search,
-    }.items():
-        with threadpool_limits(1):
-            one = best_time(partial(job, 1))
-        job(2)  # It starts the workers.
-        two = best_time(partial(job, 2))
-        row(name, f"{one:.2f}", f"{two:.2f}", f"{one / two:.2f}x")
+        ("SVM", ours["svm"], {"onevsrestsvc__C": costs["svc__C"]}),
+        ("LCV", skviews.LCVTemplateClassifier(), {"n_candidates": [1, 2, 4, 10]}),
+        ("`ViewRecognizer`", skviews.ViewRecognizer(), {"max_roll": [0, 5, 10, 15]}),
+        ("Peer: OpenCV gradients, SVC", peers.with_svm(peers.opencv_gradients), costs),
+        ("Peer: HOG, SVC", peers.with_svm(peers.skimage_hog), costs),
+        ("Peer: DINOv2-small, SVC", peers.with_svm(peers.dino), costs),
+    ]:
+        # PyTorch fills both cores itself.
+        jobs = 1 if "DINO" in name else -1
+        search = GridSearchCV(
+            model, grid, cv=ViewpointSplit(3), n_jobs=jobs, refit=False
+        )
+        run = partial(search.fit, views.images, views.target, groups=views.viewpoints)
+        row(name, f"{best_time(run):.2f}", f"{1 - search.best_score_:.1%}")
+
+
+def scenes(_):
+    """Print the time that `locate` takes; scenes.py sets it against its peers."""
+    train, test = chairs(445, 128, "teal", "equal"), chairs(50, 128, "teal")
+    model = skviews.ViewRecognizer().fit(train.images, train.target, train.viewpoints)
+    model.locate(test.images[0])  # It loads or compiles.
+    header("`locate`", "First call, s", "Warm, s", "Peak")
+    for width, height in (640, 480), (1920, 1080):
+        colour = make_scenes(test, 1, shape=(height, width), random_state=0).images[0]
+        for kind, scene in ("grey", peers.grey(colour)), ("colour", colour):
+            run = partial(copy.deepcopy(model).locate, scene)  # A copy has no caches.
+            first, warm = best_time(run, 0), best_time(run)
+            peak = f"{peak_megabytes(run):.0f} MB"
+            row(f"{width} x {height}, {kind}", f"{first:.2f}", f"{warm:.2f}", peak)
 
 
 def processes(_):
     # A child's peak memory starts from its parent's, so a small process launches them.
     with tempfile.TemporaryDirectory() as folder:
-        for step in ("prepare", "report"):
+        for step in ("prepare", "answers", "start-up"):
             script = Path(__file__).with_name("speed_processes.py")
             subprocess.run([sys.executable, script, step, folder], check=True)
 
 
 def main():
-    tables = {t.__name__: t for t in (operations, error_against_time, cores, processes)}
+    steps = operations, error_against_time, searches, scenes, cores, processes
+    tables = {step.__name__: step for step in steps}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("tables", nargs="*", default=tables, help=", ".join(tables))

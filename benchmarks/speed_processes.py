@@ -1,6 +1,7 @@
 """Times and peak memory of fresh processes: start-up, compilation and the command."""
 
 import os
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,26 @@ from time import perf_counter
 
 import skviews
 
-PREDICT = "import skviews; skviews.ViewRecognizer.load('model').predict(['0.png'])"
+PREDICT = """
+import sys, skviews
+print(*skviews.ViewRecognizer.load("model").set_params(n_jobs=-1).predict(sys.argv[1:]))
+"""
+#: What a user would write to name the files given after a pickled model.
+SCRIPT = """
+import pickle, sys, numpy as np
+from PIL import Image
+model = pickle.load(open(sys.argv[1], "rb"))
+print(*model.predict(np.array([Image.open(file) for file in sys.argv[2:]])))
+"""
+#: The models that it is run on, by their files' names.
+PICKLES = {
+    "vote": "Threshold vote",
+    "svm": "SVM",
+    "lcv": "LCV",
+    "gradients": "Peer: OpenCV gradients, SVC",
+    "hog": "Peer: HOG, SVC",
+    "dino": "Peer: DINOv2-small, SVC",
+}
 #: Every compiled loop of the package runs in this.
 EVERYTHING = """
 import skviews as s
@@ -24,7 +44,7 @@ model.locate(d.images[0].repeat(2, 0).repeat(2, 1), scales=(1, 2))
 
 
 def launch(arguments, folder, runs=3, **environment):
-    """Give the best time of a Python process, and its peak memory in MB."""
+    """Give the cells for the best time of a Python process, and its peak memory."""
     results = []
     for _ in range(runs):
         start = perf_counter()
@@ -39,12 +59,16 @@ def launch(arguments, folder, runs=3, **environment):
         if process.returncode:
             raise RuntimeError(f"{arguments} failed")
         results.append((perf_counter() - start, usage.ru_maxrss / 1024))
-    return min(results)
+    seconds, megabytes = min(results)
+    return f"{seconds:.2f} s | {megabytes:,.0f} MB"
 
 
 def prepare(folder):
-    """Save a model of the built-in chairs, and 1,000 new pictures of them."""
+    """Save models of the built-in chairs, and 1,000 new pictures of them."""
+    import speed_peers as peers
     from PIL import Image
+
+    from skviews._evaluation.methods import default_methods
 
     make_chairs = skviews.datasets.make_chairs
     options = {"renderer": "software", "masks": False, "n_jobs": -1}
@@ -53,31 +77,48 @@ def prepare(folder):
         train.images, train.target, train.viewpoints
     )
     model.set_params(n_jobs=None).save(folder / "model")
+    models = {name: each.model for name, each in default_methods(-1, -1).items()}
+    models["gradients"] = peers.with_svm(peers.opencv_gradients)
+    models["hog"] = peers.with_svm(peers.skimage_hog)
+    models["dino"] = peers.with_svm(peers.dino)
+    for name in PICKLES:
+        extras = {"lcvtemplateclassifier__viewpoints": train.viewpoints}
+        models[name].fit(train.images, train.target, **extras if name == "lcv" else {})
+        (folder / name).write_bytes(pickle.dumps(models[name]))
     for number, picture in enumerate(make_chairs(25, 40, "random", **options).images):
         Image.fromarray(picture).save(folder / f"{number}.png")
 
 
-def report(folder):
-    cache = {"NUMBA_CACHE_DIR": str(folder / "compiled")}
-    command = ["-m", "skviews"]
+def report_answers(folder):
+    """Time a process from its start to its answers for one file, and for 1,000."""
+    files = [f"{number}.png" for number in range(1000)]
+    # The peers' pickles name functions of speed_peers.py.
+    path = os.pathsep.join([str(Path(__file__).parent), *sys.path])
+    print("\n| A fresh process | One file | Its peak | 1,000 files | Its peak |")
+    print("|---" * 5 + "|")
+    for name, arguments in {
+        "`skviews recognize`": ["-m", "skviews", "recognize", "model"],
+        "`ViewRecognizer.predict`": ["-c", PREDICT],
+        **{name: ["-c", SCRIPT, file] for file, name in PICKLES.items()},
+    }.items():
+        one = launch([*arguments, files[0]], folder, PYTHONPATH=path)
+        many = launch([*arguments, *files], folder, runs=1, PYTHONPATH=path)
+        print(f"| {name} | {one} | {many} |", flush=True)
+
+
+def report_start_up(folder):
+    cache = {"runs": 1, "NUMBA_CACHE_DIR": str(folder / "compiled")}
     print("\n| A fresh process | Time | Peak memory |\n|---|---|---|")
     for name, arguments, options in [
         ("`import sklearn.svm`", ["-c", "import sklearn.svm"], {}),
         ("`import skviews`", ["-c", "import skviews"], {}),
-        ("Load a model, `predict` one file", ["-c", PREDICT], {}),
-        (
-            "`skviews recognize`, one file",
-            [*command, "recognize", "model", "0.png"],
-            {},
-        ),
-        ("The same, 1,000 files", [*command, "recognize", "model", "."], {"runs": 1}),
-        ("`skviews evaluate`", [*command, "evaluate"], {"runs": 1}),
-        ("Use every loop, first time", ["-c", EVERYTHING], {"runs": 1} | cache),
-        ("The same, already compiled", ["-c", EVERYTHING], {"runs": 1} | cache),
+        ("`skviews evaluate`", ["-m", "skviews", "evaluate"], {"runs": 1}),
+        ("Use every loop, first time", ["-c", EVERYTHING], cache),
+        ("The same, already compiled", ["-c", EVERYTHING], cache),
     ]:
-        seconds, megabytes = launch(arguments, folder, **options)
-        print(f"| {name} | {seconds:.2f} s | {megabytes:,.0f} MB |", flush=True)
+        print(f"| {name} | {launch(arguments, folder, **options)} |", flush=True)
 
 
 if __name__ == "__main__":
-    {"prepare": prepare, "report": report}[sys.argv[1]](Path(sys.argv[2]))
+    steps = {"prepare": prepare, "answers": report_answers, "start-up": report_start_up}
+    steps[sys.argv[1]](Path(sys.argv[2]))
