@@ -1,5 +1,6 @@
 """Ctrl-C, sent to a real process in the middle of a long job."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -37,3 +38,45 @@ def test_ctrl_c_stops_a_job_and_leaves_no_file(call, files, tmp_path):
             process.kill()
     assert errors.splitlines()[-1] == b"KeyboardInterrupt"
     assert list(tmp_path.iterdir()) == []
+
+
+HELPED = """
+import os, pathlib, signal, time
+from skviews._core.parallel import map_items
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+caller = os.getpid()
+
+def work(_):
+    if os.getpid() != caller:
+        pathlib.Path(f"{os.getpid()}.helper").touch()
+        time.sleep(3600)
+    time.sleep(0.05)
+
+list(map_items(work, range(10_000), n_jobs=2, holds_gil=True))
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_ctrl_c_at_a_terminal_stops_a_busy_helper_too(tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    with subprocess.Popen(
+        [sys.executable, "-c", HELPED],
+        cwd=tmp_path,
+        env=os.environ | {"TMPDIR": str(scratch)},
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    ) as process:
+        try:
+            while not (marks := list(tmp_path.glob("*.helper"))):
+                assert process.poll() is None, process.stderr.read()
+                time.sleep(0.05)
+            os.killpg(process.pid, signal.SIGINT)
+            _, errors = process.communicate(timeout=60)
+        finally:
+            process.kill()
+    assert errors.splitlines()[-1] == b"KeyboardInterrupt"
+    assert errors.count(b"Traceback") == 1
+    assert list(scratch.iterdir()) == []
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(marks[0].stem), 0)

@@ -119,6 +119,13 @@ def test_a_function_that_cannot_be_pickled_runs_here():
     assert list(map_items(locked, range(40), n_jobs=2, holds_gil=True)) == [*range(40)]
 
 
+def test_without_a_folder_to_write_in_the_work_is_done_here(tmp_path, monkeypatch):
+    with_help(abs)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    naps = map_items(time.sleep, [0.01] * 20, n_jobs=2, holds_gil=True)
+    assert list(naps) == [None] * 20
+
+
 def test_no_file_outlives_a_job(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     with_help(abs)

@@ -9,7 +9,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, wait
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -53,23 +53,19 @@ def work_as_team(function: Callable, items: Items, n_jobs: int) -> Generator:
     seconds = pace * len(rest)
     _seconds_asked += seconds
     n_helpers = min(n_jobs - 1, len(rest) - 1, int(_seconds_asked / SECONDS_PER_HELPER))
+    team = None
     if n_helpers > 0 and seconds > LEAST_SECONDS:
-        pickled = _pickled(function)
-        if pickled is not None and seconds > pickled.nbytes / BYTES_PER_SECOND:
-            yield from Team(function, rest, n_helpers).results(pickled, pace)
-            return
-    yield from map(function, rest)
+        # A user's model may hold a lock, and a container may have no folder to write.
+        with suppress(Exception):
+            pickled = Pickled(function)
+            if seconds > pickled.nbytes / BYTES_PER_SECOND:
+                team = Team(function, rest, n_helpers)
+    yield from map(function, rest) if team is None else team.results(pickled, pace)
 
 
 def _without_workers(function: Callable, item: Any) -> Any:
     with parallel_config(backend="sequential"):
         return function(item)
-
-
-def _pickled(function: Callable) -> Pickled | None:
-    with suppress(Exception):  # A user's model may hold a lock or an open file.
-        return Pickled(function)
-    return None
 
 
 class Lanes:
@@ -94,12 +90,6 @@ class Lanes:
             longest = max(self._lanes, key=len)
             return longest.pop() if longest else None
 
-    def clear(self) -> None:
-        """Leave nothing to take."""
-        with self._lock:
-            for lane in self._lanes:
-                lane.clear()
-
 
 class Team:
     """One job: the caller works through its lane, and threads feed the helpers'."""
@@ -108,22 +98,24 @@ class Team:
         self.function, self.items, self.n_helpers = function, items, n_helpers
         self.lanes = Lanes(len(items), n_helpers + 1)
         self.futures: dict[int, Future] = {i: Future() for i in range(len(items))}
+        self.is_over = False
+        self.scratch = TemporaryDirectory(prefix="skviews-", ignore_cleanup_errors=True)
+        self.folder = Path(self.scratch.name)
 
     def results(self, pickled: Pickled, patience: float) -> Generator:
         """Yield the results in order, waiting at most `patience` seconds for each."""
-        with ExitStack() as stack:
-            scratch = TemporaryDirectory(prefix="skviews-", ignore_cleanup_errors=True)
-            folder = Path(stack.enter_context(scratch))
-            stack.enter_context(single_threaded_blas())
-            stack.callback(self.lanes.clear)
-            _in_background(self._brief_helpers, pickled, folder, Path.cwd())
-            try:
+        try:
+            with single_threaded_blas():
+                self._in_background(self._brief, pickled)
                 for index in range(len(self.items)):
                     yield self._result(index, patience)
-            except KeyboardInterrupt:
-                self.lanes.clear()
-                helpers.dismiss()
-                raise
+        except KeyboardInterrupt:
+            self.is_over = True
+            helpers.dismiss()
+            raise
+        finally:
+            self.is_over = True
+            self.scratch.cleanup()
 
     def _result(self, index: int, patience: float) -> Any:
         future = self.futures[index]
@@ -136,26 +128,28 @@ class Team:
         del self.futures[index]
         return future.result() if is_done else self.function(self.items[index])
 
-    def _brief_helpers(self, pickled: Pickled, folder: Path, cwd: Path) -> None:
-        brief = helpers.Brief(pickled.digest(), pickled.write(folder / "function"), cwd)
-
-        def feed(lane: int) -> None:
-            helpers.run(lane, brief, None)
-            while (index := self.lanes.take(lane)) is not None:
-                future = self.futures[index]
-                item = Pickled(self.items[index]).write(folder / str(index))
-                future.set_result(helpers.run(lane, brief, item))
-                item.path.unlink()
-
+    def _brief(self, pickled: Pickled) -> None:
+        function = pickled.write(self.folder / "function")
+        brief = helpers.Brief(pickled.digest(), function, Path.cwd())
         for lane in [*range(self.n_helpers)] * IN_HAND:
-            _in_background(feed, lane)
+            self._in_background(self._feed, lane, brief)
 
+    def _feed(self, lane: int, brief: helpers.Brief) -> None:
+        helpers.run(lane, brief, None)
+        while not self.is_over and (index := self.lanes.take(lane)) is not None:
+            future = self.futures[index]
+            item = Pickled(self.items[index]).write(self.folder / str(index))
+            future.set_result(helpers.run(lane, brief, item))
+            item.path.unlink()
 
-def _in_background(function: Callable, *arguments: Any) -> None:
-    """Start a thread whose failure only leaves its work to the caller."""
+    def _in_background(self, function: Callable, *arguments: Any) -> None:
+        """Start a thread whose failure only leaves its work to the caller."""
 
-    def attempt() -> None:
-        with suppress(Exception):
-            function(*arguments)
+        def attempt() -> None:
+            with suppress(Exception):
+                function(*arguments)
+            if self.is_over:  # It may have written a file while the caller cleaned up.
+                self.scratch.cleanup()
 
-    threading.Thread(target=attempt, daemon=True).start()
+        if not self.is_over:
+            threading.Thread(target=attempt, daemon=True).start()
