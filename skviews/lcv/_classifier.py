@@ -370,7 +370,8 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         near : int, default=None
             The index, in `fit`, of a view to start from, which spares the shortlist.
         roll : float, default=0
-            The roll to start from, in degrees counter-clockwise.
+            The roll to start from, in degrees counter-clockwise; with `near`, against
+            that view.
         box : (x0, y0, x1, y1), default=None
             About where the object lies, hidden parts included; it fills
             ``image[y0:y1, x0:x1]``.

@@ -260,6 +260,14 @@ class ViewPair:
             return Affine().coefficients(np.array([0, 1, 0, 0, 0, 1.0]))
         return self._rigid.between(fraction)
 
+    def _turn(self, start: float, end: float) -> complex:
+        """Give the factor by which upright pictures turn between two fractions.
+
+        It is far from 1 near a pole, where a change of azimuth looks like a roll.
+        """
+        (first, second), _ = self._rectification.similarity_at(np.array([start, end]))
+        return complex(second / first / abs(second / first))
+
     def _halfway(self) -> Pyramid:
         """Synthesise, whole, what both views agree lies halfway between them."""
         ground = self._views[0].ground

@@ -189,6 +189,18 @@ def test_a_box_finds_the_object_in_a_larger_cluttered_scene(model, render, size)
     assert angle_between(match.viewpoint, [130, 30]) < 3
 
 
+@pytest.mark.parametrize("target", [[10, 83], [100, 86], [205, 80], [290, 84]])
+def test_near_the_pole_a_match_starts_as_its_stored_view_lies(render, target):
+    views = render([[0, 82], [120, 82], [240, 82]])
+    model = LCVTemplateClassifier().fit(views.images, views.target, views.viewpoints)
+    scene, mask, box = in_a_scene(render([target]), 60, 40)
+    near = int(angle_between(views.viewpoints, target).argmin())
+    # From above, a step in azimuth turns the picture clockwise by as much.
+    roll = views.viewpoints[near, 0] - target[0]
+    match = model.match(scene, near=near, roll=roll, box=box, loss="robust")
+    assert (match.mask & mask).sum() > 0.85 * (match.mask | mask).sum()
+
+
 def test_the_robust_loss_sees_past_something_in_front(model, train, render):
     scene, mask, box = in_a_scene(render([[130, 30]]), 60, 40)
     scene[box[1] + 10 : box[1] + 35, : box[0] + 25] = 0

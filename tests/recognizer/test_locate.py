@@ -305,3 +305,12 @@ def test_the_kernels_stay_in_bounds():
     """
     environment = {**os.environ, "NUMBA_DISABLE_JIT": "1"}
     subprocess.run([sys.executable, "-c", code], env=environment, check=True)
+
+
+@pytest.mark.parametrize("azimuth", [20, 110, 320])
+def test_an_object_seen_from_above_is_found_at_any_azimuth(model, meshes, azimuth):
+    view = render(dict([next(iter(meshes.items()))]), [[azimuth, 89]])
+    # From here a chair is little more than a square, which earns a low score.
+    (found,) = model.locate(on_white(view, SMALL, [(50, 90)]), threshold=0.1)
+    assert found.label == view.target[0]
+    assert found.elevation > 80

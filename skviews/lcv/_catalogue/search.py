@@ -36,7 +36,12 @@ class Search:
             return _best([self._match(target, Candidate(*pair, 0.5)) for pair in pairs])
         shortlist = Shortlist(self.catalogue, target)
         station = shortlist.nearest_station(code)[0] if near is None else (near, near)
-        return self.refine(self._match(target, shortlist.pair_at(*station)))
+        candidate = shortlist.pair_at(*station)
+        if near is not None:
+            # The roll is that of the stored view, and the start lies some way from it.
+            pair, end = self.catalogue.pair(*candidate[:2]), candidate.second == near
+            target = target.turned(pair._turn(candidate.fraction, end))
+        return self.refine(self._match(target, candidate))
 
     def rank(self, target: Target) -> tuple[NDArray, Match]:
         """Give each object's probability, and the likeliest's match, not refined."""
@@ -59,7 +64,17 @@ class Search:
         )
         if candidate[:2] == views:
             return match
-        return _best([match, self._match(match._problem.target, candidate)])
+        target = match._problem.target
+        target = target.turned(self._turn_to(match, candidate) / target.rotation)
+        return _best([match, self._match(target, candidate)])
+
+    def _turn_to(self, match: Match, candidate: Candidate) -> complex:
+        """Give the factor that turns a candidate's start the way that a match lies."""
+        pair = self.catalogue.pair(*candidate[:2])
+        start = pair._rigid.direction(pair._between(candidate.fraction))
+        upright = pair._baseline.axes_seen(pair._baseline.viewpoint(*start), 0.0)
+        seen = pair._baseline.axes_seen(match.viewpoint, match.roll)
+        return complex(np.vdot(upright, seen))
 
     def _match_shortlist(self, target: Target) -> tuple[NDArray, dict[int, Match]]:
         """Match objects in the shortlist's order, for as long as the next might win.

@@ -122,6 +122,10 @@ class Baseline:
         axis = camera_axes(viewpoints * (self._sense, 1)) @ self._frame[1]
         return np.arctan2(axis[..., 0], axis[..., 1])
 
+    def axes_seen(self, viewpoint: NDArray, roll: float) -> NDArray:
+        """Give the pictures, as x + iy with y down, of the object's three axes."""
+        return (1, -1j) @ camera_axes(viewpoint * (self._sense, 1), roll)[:2]
+
     @property
     def _sense(self) -> int:
         return -1 if self.mirrored else 1

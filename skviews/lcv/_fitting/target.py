@@ -2,8 +2,10 @@
 
 import cmath
 import math
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,6 +61,12 @@ class Target:
             self._levels[step] = self._make_level(step)
         return self._levels[step]
 
+    def turned(self, factor: complex) -> Self:
+        """Give the same target, to be started from a roll further by this factor."""
+        other = copy(self)  # It shares the levels.
+        other.roll -= math.degrees(cmath.phase(factor))
+        return other
+
     def box_centre_and_size(self) -> tuple[complex, complex]:
         """Give the box's centre and diagonal. Pixel i reaches from i to i + 1 in it."""
         assert self.box is not None
@@ -69,7 +77,10 @@ class Target:
         """Roll the view `fraction` of the way along a pair, and fit it to any box."""
         if self.box is None:
             return Placement(self.rotation)
-        boxes = [bounding_box(view.rim * self.rotation) for view in pair._views]
+        boxes = [
+            bounding_box(view.rim * self.rotation * pair._turn(end, fraction))
+            for end, view in enumerate(pair._views)
+        ]
         centre, size = (1 - fraction, fraction) @ np.array(boxes)
         wanted_centre, wanted_size = self.box_centre_and_size()
         zoom = abs(wanted_size) / abs(size)

@@ -20,7 +20,9 @@ N_NEIGHBOURS = 6
 ZOOMS = 0.85, 1.15
 #: A picture is taken to lie this share of the gap between views from its nearest, and
 #: no gap to be wider than this many degrees.
-GAP_SHARE, MAX_GAP = 1 / 3, 30
+GAP_SHARE, MAX_GAP = 0.4, 30
+#: A view this share of the gap from a pole stands for pictures from any azimuth.
+POLAR_SHARE = 0.75
 
 
 class PreparedViews:
@@ -82,5 +84,7 @@ class PreparedViews:
             directions = to_directions(angles)
             nearest = ViewIndex(directions).nearest(directions, 2)[:, -1]
             gaps = angle_between(angles, angles[nearest]).clip(max=MAX_GAP)
-            rolls[views] = GAP_SHARE * gaps * abs(np.tan(np.radians(angles[:, 1])))
+            turns = GAP_SHARE * gaps * abs(np.tan(np.radians(angles[:, 1])))
+            is_polar = 90 - abs(angles[:, 1]) < POLAR_SHARE * gaps
+            rolls[views] = np.where(is_polar, 180, turns)
         return rolls.clip(max=180)
