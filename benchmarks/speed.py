@@ -11,6 +11,7 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+from time import perf_counter
 
 import matplotlib.pyplot as plt
 import recognition
@@ -18,6 +19,7 @@ import speed_peers as peers
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import SVC
 from speed_cores import cores
 from speed_tools import best_time, chairs, header, peak_megabytes, row
 
@@ -128,6 +130,12 @@ def error_against_time(data):
     figure.savefig("build/error-against-time.png", dpi=90)
 
 
+def search(model, grid, X, views):
+    """Give the least error of a grid search on three folds of viewpoints."""
+    found = GridSearchCV(model, grid, cv=ViewpointSplit(3), n_jobs=-1, refit=False)
+    return 1 - found.fit(X, views.target, groups=views.viewpoints).best_score_
+
+
 def searches(data):
     """Print the time of a grid search of four settings on three folds."""
     views = recognition.render(data, view_sphere(25), masks=False)
@@ -145,15 +153,13 @@ def searches(data):
         ("`ViewRecognizer`", skviews.ViewRecognizer(), {"max_roll": [0, 5, 10, 15]}),
         ("Peer: OpenCV gradients, SVC", peers.with_svm(peers.opencv_gradients), costs),
         ("Peer: HOG, SVC", peers.with_svm(peers.skimage_hog), costs),
-        ("Peer: DINOv2-small, SVC", peers.with_svm(peers.dino), costs),
     ]:
-        # PyTorch fills both cores itself.
-        jobs = 1 if "DINO" in name else -1
-        search = GridSearchCV(
-            model, grid, cv=ViewpointSplit(3), n_jobs=jobs, refit=False
-        )
-        run = partial(search.fit, views.images, views.target, groups=views.viewpoints)
-        row(name, f"{best_time(run):.2f}", f"{1 - search.best_score_:.1%}")
+        run = partial(search, model, grid, views.images, views)
+        row(name, f"{best_time(run):.2f}", f"{run():.1%}")
+    start = perf_counter()
+    error = search(SVC(), {"C": costs["svc__C"]}, peers.dino(views.images), views)
+    seconds = perf_counter() - start
+    row("Peer: DINOv2-small once, then SVC", f"{seconds:.2f}", f"{error:.1%}")
 
 
 def scenes(_):

@@ -23,6 +23,8 @@ from skviews._core.pictures import (
 
 #: A chunk has few enough pixels to hold in memory, and enough to repay handing it over.
 LEAST_PIXELS, MOST_PIXELS = 2**20, 2**23
+#: However large they are, pictures are classified more quickly a few at a time.
+LEAST_PICTURES = 4
 #: Between those, a job is cut into this many chunks, so that workers end together.
 N_CHUNKS = 64
 #: The pixels that a picture counts for, at least: in memory, and in a file.
@@ -163,7 +165,7 @@ def _chunk_size(pictures: Pictures) -> int:
     pixels = FILE_COST if _is_path(first) else math.prod(np.shape(first)[:2])
     pixels = max(pixels, ARRAY_COST)
     share = len(pictures) * pixels // N_CHUNKS
-    return max(min(max(share, LEAST_PIXELS), MOST_PIXELS) // pixels, 1)
+    return max(min(max(share, LEAST_PIXELS), MOST_PIXELS) // pixels, LEAST_PICTURES)
 
 
 def _unpack(function: Callable[..., Result], arguments: tuple) -> Result:
