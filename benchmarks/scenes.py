@@ -96,7 +96,7 @@ def compare(name, model, scenes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
-    parser.add_argument("--scenes", type=int, default=30, help="for each condition")
+    parser.add_argument("--scenes", type=int, default=60, help="for each condition")
     parser.add_argument("--peers", action="store_true", help="compare, in clutter")
     arguments = parser.parse_args()
     for name in arguments.sets:

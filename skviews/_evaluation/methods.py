@@ -55,8 +55,8 @@ def default_methods(
 ) -> dict[str, Method]:
     """Give every method at its defaults, by its name on the command line.
 
-    The papers' features run in `n_jobs` threads. The other methods need processes to
-    gain from more cores, each of which takes some 300 MB.
+    The papers' features run in `n_jobs` threads. The other methods need helper
+    processes to gain from more cores, each of which takes some 300 MB.
     """
     return {
         "vote": vote_method("Threshold vote", 0.047, n_jobs=n_jobs),
