@@ -7,6 +7,8 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
+from threadpoolctl import threadpool_limits
+
 from skviews._cli.arguments import make_parser
 from skviews._cli.messages import complain
 
@@ -26,7 +28,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             # Imported this late so that --help and mistakes in usage answer at once.
-            return import_module(f"skviews._cli.{arguments.command}").run(arguments)
+            command = import_module(f"skviews._cli.{arguments.command}")
+            with threadpool_limits(arguments.jobs if arguments.jobs > 0 else None):
+                return command.run(arguments)
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python flushes once more at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from skviews import ViewRecognizer
 from skviews._cli import main
@@ -29,6 +30,19 @@ def recognize(capsys, *arguments):
     status = main(["recognize", *map(str, arguments)])
     output = capsys.readouterr()
     return status, list(csv.DictReader(io.StringIO(output.out))), output.err
+
+
+def test_one_job_keeps_blas_to_one_core(folder, capsys, monkeypatch):
+    threads, real = set(), ViewRecognizer.recognize
+
+    def watched(*arguments):
+        threads.update(pool["num_threads"] for pool in threadpool_info())
+        return real(*arguments)
+
+    monkeypatch.setattr(ViewRecognizer, "recognize", watched)
+    with threadpool_limits(2):
+        recognize(capsys, folder / "model", folder / "second.PNG", "--jobs", 1)
+    assert threads == {1}
 
 
 def test_a_bad_picture_is_reported_and_the_rest_are_named(
