@@ -12,6 +12,7 @@ from skviews.lcv._fitting.optimizers import Optimizer
 from skviews.lcv._fitting.problem import Model, Problem
 from skviews.lcv._fitting.target import Target
 from skviews.lcv._match import Match
+from skviews.lcv._pair import ViewPair
 
 #: A match seldom leaves a residual below this multiple of its shortlist distance.
 OPTIMISM = 0.012
@@ -37,11 +38,12 @@ class Search:
         shortlist = Shortlist(self.catalogue, target)
         station = shortlist.nearest_station(code)[0] if near is None else (near, near)
         candidate = shortlist.pair_at(*station)
+        pair = self.catalogue.pair(*candidate[:2])
         if near is not None:
             # The roll is that of the stored view, and the start lies some way from it.
-            pair, end = self.catalogue.pair(*candidate[:2]), candidate.second == near
+            end = candidate.second == near
             target = target.turned(pair._turn(candidate.fraction, end))
-        return self.refine(self._match(target, candidate))
+        return self.refine(self._match_pair(target, candidate, pair))
 
     def rank(self, target: Target) -> tuple[NDArray, Match]:
         """Give each object's probability, and the likeliest's match, not refined."""
@@ -64,17 +66,10 @@ class Search:
         )
         if candidate[:2] == views:
             return match
-        target = match._problem.target
-        target = target.turned(self._turn_to(match, candidate) / target.rotation)
-        return _best([match, self._match(target, candidate)])
-
-    def _turn_to(self, match: Match, candidate: Candidate) -> complex:
-        """Give the factor that turns a candidate's start the way that a match lies."""
-        pair = self.catalogue.pair(*candidate[:2])
-        start = pair._rigid.direction(pair._between(candidate.fraction))
-        upright = pair._baseline.axes_seen(pair._baseline.viewpoint(*start), 0.0)
-        seen = pair._baseline.axes_seen(match.viewpoint, match.roll)
-        return complex(np.vdot(upright, seen))
+        target, pair = match._problem.target, self.catalogue.pair(*candidate[:2])
+        turn = _turn_to(match, pair, candidate.fraction)
+        target = target.turned(turn / target.rotation)
+        return _best([match, self._match_pair(target, candidate, pair)])
 
     def _match_shortlist(self, target: Target) -> tuple[NDArray, dict[int, Match]]:
         """Match objects in the shortlist's order, for as long as the next might win.
@@ -100,12 +95,23 @@ class Search:
         return np.where(np.isinf(misfits), scaled, misfits), matches
 
     def _match(self, target: Target, candidate: Candidate) -> Match:
+        return self._match_pair(target, candidate, self.catalogue.pair(*candidate[:2]))
+
+    def _match_pair(
+        self, target: Target, candidate: Candidate, pair: ViewPair
+    ) -> Match:
         first, second, fraction = candidate
-        problem = Problem(
-            self.model, self.catalogue.pair(first, second), target, fraction
-        )
+        problem = Problem(self.model, pair, target, fraction)
         label = self.classes[self.catalogue.codes[first], None].tolist()[0]
         return Match(label, (first, second), problem, self.optimizer.solve(problem))
+
+
+def _turn_to(match: Match, pair: ViewPair, fraction: float) -> complex:
+    """Give the factor that turns a start along a pair the way that a match lies."""
+    start = pair._rigid.direction(pair._between(fraction))
+    upright = pair._baseline.axes_seen(pair._baseline.viewpoint(*start), 0.0)
+    seen = pair._baseline.axes_seen(match.viewpoint, match.roll)
+    return complex(np.vdot(upright, seen))
 
 
 def _best(matches: list[Match]) -> Match:
