@@ -17,6 +17,7 @@ from skviews._core.segmentation.planes import (
     Window,
     bounding_window,
     enlarge_window,
+    is_grey,
     to_planes,
     within,
 )
@@ -145,7 +146,7 @@ def _surroundings(cutout: Cutout) -> Window:
 def _segment(pixels: NDArray, background: Background, left: int, top: int) -> Cutout:
     factor = _reduction(pixels)
     planes = to_planes(pixels, factor)
-    if len(planes) == 3 and _is_grey(planes):
+    if len(planes) == 3 and is_grey(planes):
         planes, pixels = planes[:1], pixels[..., :1]
     colour = _ground_level(pixels, background)
     (rows, columns), coverage, ground = matte_on_plain_ground(
@@ -160,7 +161,3 @@ def _segment(pixels: NDArray, background: Background, left: int, top: int) -> Cu
 
 def _ground_level(pixels: NDArray, background: Background) -> NDArray:
     return np.rint(255 * ground_colour(pixels[None], background)[0])
-
-
-def _is_grey(planes: NDArray) -> bool:
-    return all(np.array_equal(planes[0], other) for other in planes[1:])

@@ -16,6 +16,11 @@ def to_planes(pixels: NDArray, factor: int = 1) -> NDArray:
     return planes if factor == 1 else np.rint(planes, out=planes)
 
 
+def is_grey(planes: NDArray) -> bool:
+    """Tell whether all planes are equal, as one alone is."""
+    return all(np.array_equal(planes[0], other) for other in planes[1:])
+
+
 def bounding_window(mask: NDArray, margin: int = 0) -> Window:
     """Give the box round a mask, with a margin; the whole frame if it is empty."""
     rows, columns = (_span(np.asarray(mask.any(axis)), margin) for axis in (1, 0))

@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from skviews._core.figure import Cutout
 from skviews._core.segmentation.planes import bounding_window
+from skviews._core.warping import rolling
 
 #: The standard deviation of the blur that blends an edge into the scene, in pixels.
 FEATHER = 0.6
@@ -87,8 +88,7 @@ def oval_sprite(colour: NDArray) -> Sprite:
 
 
 def _scale_and_turn(planes: NDArray, scale: float, roll: float) -> NDArray:
-    cos, sin = np.cos(np.radians(roll)), np.sin(np.radians(roll))
-    back = np.array([[cos, sin], [-sin, cos]]) / scale
+    back = rolling(roll) / scale  # On (row, column), this undoes the roll.
     side = int(scale * np.hypot(*planes.shape[1:])) + 2 * RIM
     offset = (np.array(planes.shape[1:]) - 1) / 2 - back @ np.full(2, (side - 1) / 2)
     blur = max(0.0, (1 / scale - 1) / 2)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from skviews._core.ground import flatten_alpha
 from skviews._core.pictures import to_uint8
 from skviews._core.segmentation.filters import dilate, halve
-from skviews._core.segmentation.planes import to_planes
+from skviews._core.segmentation.planes import is_grey, to_planes
 from skviews.recognizer._locating.gradients import FLOOR, Edges, measure_edges
 
 #: A view's pixel spans at most this many of the octave that it is aligned in.
@@ -35,7 +35,7 @@ class Scene:
         if pixels.shape[2] == 4:
             pixels = _without_alpha(pixels)
         planes = to_planes(to_uint8(pixels), factor)
-        self.is_grey = bool((planes[1:] == planes[0]).all())
+        self.is_grey = is_grey(planes)
         self._planes = [planes[:1] if self.is_grey else planes]
         self._edges: dict[int, Edges] = {}
         self._fields: dict[int, NDArray] = {}
