@@ -11,7 +11,6 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
-from time import perf_counter
 
 import matplotlib.pyplot as plt
 import recognition
@@ -136,6 +135,13 @@ def search(model, grid, X, views):
     return 1 - found.fit(X, views.target, groups=views.viewpoints).best_score_
 
 
+def timed(run):
+    """Give the cells for a search's best time, and for the error that it found."""
+    errors = []
+    seconds = best_time(lambda: errors.append(run()))
+    return f"{seconds:.2f}", f"{errors[0]:.1%}"
+
+
 def searches(data):
     """Print the time of a grid search of four settings on three folds."""
     views = recognition.render(data, view_sphere(25), masks=False)
@@ -154,12 +160,12 @@ def searches(data):
         ("Peer: OpenCV gradients, SVC", peers.with_svm(peers.opencv_gradients), costs),
         ("Peer: HOG, SVC", peers.with_svm(peers.skimage_hog), costs),
     ]:
-        run = partial(search, model, grid, views.images, views)
-        row(name, f"{best_time(run):.2f}", f"{run():.1%}")
-    start = perf_counter()
-    error = search(SVC(), {"C": costs["svc__C"]}, peers.dino(views.images), views)
-    seconds = perf_counter() - start
-    row("Peer: DINOv2-small once, then SVC", f"{seconds:.2f}", f"{error:.1%}")
+        row(name, *timed(partial(search, model, grid, views.images, views)))
+
+    def embed_and_search():
+        return search(SVC(), {"C": costs["svc__C"]}, peers.dino(views.images), views)
+
+    row("Peer: DINOv2-small once, then SVC", *timed(embed_and_search))
 
 
 def scenes(_):
