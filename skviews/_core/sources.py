@@ -23,10 +23,10 @@ from skviews._core.pictures import (
 
 #: A chunk has few enough pixels to hold in memory, and enough to repay handing it over.
 LEAST_PIXELS, MOST_PIXELS = 2**20, 2**23
-#: However large they are, pictures are classified more quickly a few at a time.
-LEAST_PICTURES = 4
 #: Between those, a job is cut into this many chunks, so that workers end together.
 N_CHUNKS = 64
+#: However large they are, pictures are classified more quickly a few at a time.
+LEAST_PICTURES = 4
 #: The pixels that a picture counts for, at least: in memory, and in a file.
 ARRAY_COST, FILE_COST = 2**16, 2**18
 

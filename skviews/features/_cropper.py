@@ -245,5 +245,5 @@ class ObjectCropper(TransformerMixin, BaseEstimator):
 
 def _raise_blacks(crop: Crop) -> NDArray:
     dark = np.rint(crop.mask * np.float32(DARK_LEVEL / 255)).astype(np.uint8)
-    dark = np.dstack([dark] * crop.image.shape[2])  # Broadcasting is ten times slower.
+    dark = np.dstack([dark] * crop.image.shape[2])  # Broadcasting is slower.
     return crop.image + (np.maximum(dark, crop.image) - crop.image) // 2

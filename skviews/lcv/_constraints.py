@@ -128,10 +128,8 @@ def _rectified(parameters: NDArray, half: float) -> NDArray:
         out[i, 0], out[i, 5] = x, y
         for column, side in ((1, 1), (3, -1)):
             nearness = half - side * turn  # The angle to the other basis view.
-            along, depth = (
-                math.sin(nearness),
-                side * math.sin(tilt) * math.cos(nearness),
-            )
+            along = math.sin(nearness)
+            depth = side * math.sin(tilt) * math.cos(nearness)
             u = similarity * complex(stretch * along, depth) * (1 / math.sin(2 * half))
             v = similarity * complex(0, math.cos(tilt) * nearness / (2 * half))
             out[i, column], out[i, column + 5] = u.real, u.imag

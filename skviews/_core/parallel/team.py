@@ -59,8 +59,8 @@ def work_as_team(function: Callable, items: Items, n_jobs: int) -> Generator:
         with suppress(Exception):
             pickled = Pickled(function)
             if seconds > pickled.nbytes / BYTES_PER_SECOND:
-                team = Team(function, rest, n_helpers)
-    yield from map(function, rest) if team is None else team.results(pickled, pace)
+                team = Team(function, pickled, rest, n_helpers)
+    yield from map(function, rest) if team is None else team.results(pace)
 
 
 def _without_workers(function: Callable, item: Any) -> Any:
@@ -94,19 +94,22 @@ class Lanes:
 class Team:
     """One job: the caller works through its lane, and threads feed the helpers'."""
 
-    def __init__(self, function: Callable, items: Items, n_helpers: int) -> None:
-        self.function, self.items, self.n_helpers = function, items, n_helpers
+    def __init__(
+        self, function: Callable, pickled: Pickled, items: Items, n_helpers: int
+    ) -> None:
+        self.function, self.pickled = function, pickled
+        self.items, self.n_helpers = items, n_helpers
         self.lanes = Lanes(len(items), n_helpers + 1)
         self.futures: dict[int, Future] = {i: Future() for i in range(len(items))}
         self.is_over = False
         self.scratch = TemporaryDirectory(prefix="skviews-", ignore_cleanup_errors=True)
         self.folder = Path(self.scratch.name)
 
-    def results(self, pickled: Pickled, patience: float) -> Generator:
+    def results(self, patience: float) -> Generator:
         """Yield the results in order, waiting at most `patience` seconds for each."""
         try:
             with single_threaded_blas():
-                self._in_background(self._brief, pickled)
+                self._in_background(self._brief)
                 for index in range(len(self.items)):
                     yield self._result(index, patience)
         except KeyboardInterrupt:
@@ -128,9 +131,9 @@ class Team:
         del self.futures[index]
         return future.result() if is_done else self.function(self.items[index])
 
-    def _brief(self, pickled: Pickled) -> None:
-        function = pickled.write(self.folder / "function")
-        brief = helpers.Brief(pickled.digest(), function, Path.cwd())
+    def _brief(self) -> None:
+        function = self.pickled.write(self.folder / "function")
+        brief = helpers.Brief(self.pickled.digest(), function, Path.cwd())
         for lane in [*range(self.n_helpers)] * IN_HAND:
             self._in_background(self._feed, lane, brief)
 

@@ -40,8 +40,7 @@ def matte_on_plain_ground(planes: NDArray, colour: NDArray) -> Matte | None:
     coverage = edge_coverage(distance, full, 0.0)
     np.putmask(coverage, inside, 1)
     coverage *= drop_specks(coverage, n_halvings=2)
-    ground = np.empty((len(colour), *coverage.shape), np.float32)
-    ground[:] = colour[:, None, None]
+    ground = np.full((len(colour), *coverage.shape), colour[:, None, None], np.float32)
     return Matte(window, coverage, ground)
 
 

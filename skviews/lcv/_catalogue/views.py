@@ -181,9 +181,8 @@ class Catalogue:
             offsets = rows - rows[views == view]
             return views[gabriel_neighbours(offsets, 1e-6, np.inf)]
         # Repeats of one viewpoint would fill the few places that neighbours have.
-        firsts = np.unique(self.directions[views].round(3), axis=0, return_index=True)[
-            1
-        ]
+        rounded = self.directions[views].round(3)
+        _, firsts = np.unique(rounded, axis=0, return_index=True)
         views = views[np.sort(firsts)]
         offsets = self.directions[views] - self.directions[view]
         least, most = 2 * np.sin(np.radians([MIN_BASELINE, MAX_BASELINE]) / 2)
