@@ -1,8 +1,9 @@
 """Picture files of every common kind, read as upright 8-bit pixels."""
 
+import math
 import threading
 import warnings
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import Path
 from typing import BinaryIO
 
@@ -110,6 +111,18 @@ def read_image_and_size(
     size = _reduced_size((width, height), max_side)
     image = image.resize(size, Image.Resampling.BICUBIC, reducing_gap=1.5)
     return _visible_pixels(np.array(image)), (height, width)
+
+
+def focal_length(picture: StrPath | Image.Image) -> float | None:
+    """Give the focal length in pixels, from EXIF's equivalent for 35 mm film."""
+    if not isinstance(picture, Image.Image):
+        with Path(picture).expanduser().open("rb") as file:
+            return focal_length(_open(file))
+    tags = picture.getexif().get_ifd(ExifTags.IFD.Exif)
+    millimetres = tags.get(ExifTags.Base.FocalLengthIn35mmFilm)
+    if not (isinstance(millimetres, Real) and float(millimetres) > 0):
+        return None
+    return float(millimetres) * math.hypot(*picture.size) / math.hypot(36, 24)
 
 
 def is_picture_name(path: Path) -> bool:

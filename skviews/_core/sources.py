@@ -9,10 +9,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 from sklearn.utils import gen_batches
 
 from skviews._core.parallel import map_items
-from skviews._core.picture_files import read_image_and_size
+from skviews._core.picture_files import focal_length, read_image_and_size
 from skviews._core.pictures import (
     check_pictures,
     check_pixels,
@@ -42,6 +43,8 @@ class NamedPicture(NamedTuple):
     shape: tuple[int, ...]
     #: Its path or place, for messages.
     name: str
+    #: In pixels of `shape`, if the picture's EXIF data give it.
+    focal_length: float | None = None
 
 
 class PictureList:
@@ -68,10 +71,12 @@ class PictureList:
         item = self.items[index]
         if _is_path(item):
             pixels, shape = read_image_and_size(item)
-            return NamedPicture(np.atleast_3d(pixels), shape, fspath(item))
+            pixels = np.atleast_3d(pixels)
+            return NamedPicture(pixels, shape, fspath(item), focal_length(item))
         name = f"X[{self.first + index}]"
         pixels = check_picture(item, name)
-        return NamedPicture(pixels, pixels.shape[:2], name)
+        focal = focal_length(item) if isinstance(item, Image.Image) else None
+        return NamedPicture(pixels, pixels.shape[:2], name, focal)
 
 
 Pictures = NDArray | PictureList

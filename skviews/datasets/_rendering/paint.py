@@ -11,6 +11,23 @@ from skviews.datasets._rendering.surface import Surface
 
 #: Faces are not split further once there are this many.
 ENOUGH_FACES = 500_000
+#: The levels that trimesh gives to a mesh, and to a texture, that has no colour.
+PLACEHOLDER_GREYS = (102, 100)
+
+
+def has_own_colours(mesh: Trimesh) -> bool:
+    """Tell whether a mesh has colours other than a loader's placeholder grey."""
+    visual = mesh.visual
+    if isinstance(visual, TextureVisuals):
+        materials = getattr(visual.material, "materials", [visual.material])
+        colours = [_texture(material) for material in materials]
+    elif isinstance(visual, ColorVisuals) and visual.kind is not None:
+        colours = [getattr(visual, f"{visual.kind}_colors")[:, :3]]
+    else:
+        return False
+    return not all(
+        any((rgb == grey).all() for grey in PLACEHOLDER_GREYS) for rgb in colours
+    )
 
 
 def own_colours(
