@@ -1,4 +1,5 @@
 from . import datasets as datasets
+from . import geometry as geometry
 from . import lcv as lcv
 from . import metrics as metrics
 from . import model_selection as model_selection

@@ -20,8 +20,12 @@ ESTIMATORS = [
 ]
 LAYERS = [
     {"_core"},
+    {"geometry"},
+    {"_rendering"},
     {"features", "classifiers", "model_selection", "metrics"},
     {"lcv", "datasets"},
+    {"pose"},
+    {"detection"},
     {"recognizer", "plotting"},
     {"_evaluation"},
     {"_cli"},

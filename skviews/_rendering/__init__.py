@@ -1,0 +1,1 @@
+"""Depth, normals and visible faces of a mesh, through a camera."""

@@ -1,0 +1,9 @@
+from ._camera import Camera as Camera
+from ._camera import check_camera as check_camera
+from ._camera import check_distance as check_distance
+from ._poses import check_pose as check_pose
+from ._poses import check_poses as check_poses
+from ._poses import make_poses as make_poses
+from ._poses import rotation_from_viewpoint as rotation_from_viewpoint
+from ._poses import transform_points as transform_points
+from ._poses import viewpoint_from_rotation as viewpoint_from_rotation
