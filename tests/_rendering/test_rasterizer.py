@@ -4,7 +4,7 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from skviews._core.compiled import kernel
-from skviews._rendering.maps import render_depth_and_normals
+from skviews._rendering.depth import render_depth_and_normals
 from skviews._rendering.rasterizer import rasterize
 from skviews.geometry import Camera, make_poses
 
