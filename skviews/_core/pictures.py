@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image
 from sklearn.utils.validation import check_array, validate_data
+
+from skviews._core.pillow_images import from_pillow
 
 #: A picture with a shorter side has no figure to find, align or fit brightness to.
 MIN_SIDE = 8
@@ -103,16 +104,6 @@ def to_uint8(pictures: NDArray) -> NDArray:
 def to_grey(pictures: NDArray) -> NDArray:
     """Reduce float grey or RGB ``(..., c)`` pixels to ``(..., 1)`` luminance."""
     return pictures if pictures.shape[-1] == 1 else (pictures @ LUMA)[..., None]
-
-
-def from_pillow(item: Any) -> Any:
-    """Turn a Pillow image into grey, RGB or RGBA pixels. Anything else passes."""
-    if not isinstance(item, Image.Image):
-        return item
-    if item.has_transparency_data:
-        return np.asarray(item.convert("RGBA"))
-    is_grey = item.mode != "P" and len(item.getbands()) == 1
-    return np.asarray(item if is_grey else item.convert("RGB"))
 
 
 def refuse_lone_picture(shape: tuple[int, ...]) -> None:

@@ -13,14 +13,14 @@ from PIL import Image
 from sklearn.utils import gen_batches
 
 from skviews._core.parallel import map_items
-from skviews._core.picture_files import focal_length, read_image_and_size
+from skviews._core.picture_files import MAX_SIDE, convert_picture, read_picture
 from skviews._core.pictures import (
     check_pictures,
     check_pixels,
-    from_pillow,
     is_tiny,
     refuse_lone_picture,
 )
+from skviews._core.pillow_images import from_pillow
 
 #: A chunk has few enough pixels to hold in memory, and enough to repay handing it over.
 LEAST_PIXELS, MOST_PIXELS = 2**20, 2**23
@@ -37,7 +37,7 @@ Result = TypeVar("Result")
 class NamedPicture(NamedTuple):
     """One picture as it was read, with what the user knows it by."""
 
-    #: ``(h, w, c)``, reduced if it comes from a large file.
+    #: ``(h, w, c)``, reduced if it comes from a large file or Pillow image.
     pixels: NDArray
     #: The (h, w) that the user knows it by, and in which points and masks are given.
     shape: tuple[int, ...]
@@ -68,15 +68,7 @@ class PictureList:
 
     def read(self, index: int) -> NamedPicture:
         """Read and check one picture."""
-        item = self.items[index]
-        if _is_path(item):
-            pixels, shape = read_image_and_size(item)
-            pixels = np.atleast_3d(pixels)
-            return NamedPicture(pixels, shape, fspath(item), focal_length(item))
-        name = f"X[{self.first + index}]"
-        pixels = check_picture(item, name)
-        focal = focal_length(item) if isinstance(item, Image.Image) else None
-        return NamedPicture(pixels, pixels.shape[:2], name, focal)
+        return read_named(self.items[index], f"X[{self.first + index}]")
 
 
 Pictures = NDArray | PictureList
@@ -97,7 +89,7 @@ def open_pictures(estimator: Any, X: Any, *, reset: bool) -> Pictures:
         X = X.items
     if not _holds_separate_pictures(X):
         return check_pictures(estimator, X, reset=reset, any_size=True)
-    refuse_lone_picture((len(X), *np.shape(next(iter(X)))))
+    refuse_lone_picture((len(X), *_shape(next(iter(X)))))
     if reset:
         for name in ("n_features_in_", "feature_names_in_", "picture_shape_"):
             vars(estimator).pop(name, None)
@@ -149,11 +141,22 @@ def map_parts(
     )
 
 
+def read_named(item: Any, name: str, max_side: int | None = MAX_SIDE) -> NamedPicture:
+    """Read and check a path, a Pillow image or an array, which is never reduced."""
+    if _is_path(item):
+        name, picture = fspath(item), read_picture(item, max_side=max_side)
+    elif isinstance(item, Image.Image):
+        picture = convert_picture(item, name, max_side=max_side)
+    else:
+        pixels = check_picture(item, name)
+        return NamedPicture(pixels, pixels.shape[:2], name)
+    pixels = np.atleast_3d(picture.pixels)
+    return NamedPicture(pixels, picture.shape, name, picture.focal_length)
+
+
 def read_whole(item: Any, name: str) -> NDArray:
     """Read and check one picture or path as ``(h, w, c)``, at its full size."""
-    if _is_path(item):
-        return np.atleast_3d(read_image_and_size(item, max_side=None)[0])
-    return check_picture(item, name)
+    return read_named(item, name, max_side=None).pixels
 
 
 def check_one_each(extras: Any, pictures: Pictures, name: str) -> None:
@@ -167,7 +170,7 @@ def check_one_each(extras: Any, pictures: Pictures, name: str) -> None:
 
 def _chunk_size(pictures: Pictures) -> int:
     first = (pictures.items if isinstance(pictures, PictureList) else pictures)[0]
-    pixels = FILE_COST if _is_path(first) else math.prod(np.shape(first)[:2])
+    pixels = FILE_COST if _is_path(first) else math.prod(_shape(first)[:2])
     pixels = max(pixels, ARRAY_COST)
     share = len(pictures) * pixels // N_CHUNKS
     return max(min(max(share, LEAST_PIXELS), MOST_PIXELS) // pixels, LEAST_PICTURES)
@@ -185,12 +188,17 @@ def _is_path(item: Any) -> bool:
     return isinstance(item, str | PathLike)
 
 
+def _shape(item: Any) -> tuple[int, ...]:
+    """Give the shape of an array, or the (h, w) of a Pillow image without decoding."""
+    return item.size[::-1] if isinstance(item, Image.Image) else np.shape(item)
+
+
 def _holds_separate_pictures(X: Any) -> bool:
     is_column = getattr(X, "ndim", None) == 1 and X.dtype.kind in "OUT"
     if not (is_column or isinstance(X, list | tuple)) or len(X) == 0:
         return False
     first = next(iter(X))
-    return _is_path(first) or np.ndim(first) >= 2
+    return _is_path(first) or len(_shape(first)) >= 2
 
 
 def check_picture(item: Any, name: str) -> NDArray:

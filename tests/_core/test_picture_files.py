@@ -1,10 +1,17 @@
+import re
+from base64 import b64decode
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
 import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image
+from PIL import ExifTags, Image, ImageCms
 
-from skviews._core.picture_files import read_image, read_image_and_size
+from skviews._core.picture_files import read_image, read_picture
+from skviews._core.pillow_images import from_pillow
+from skviews._core.sources import PictureList, open_pictures
 
 rng = np.random.default_rng(0)
 PALETTE = rng.integers(256, size=(16, 3), dtype=np.uint8)
@@ -13,6 +20,18 @@ COLOUR = PALETTE[INDICES]
 GREY = COLOUR[..., 0]
 IS_SHOWN = INDICES != 3
 ALPHA = IS_SHOWN * np.uint8(255)
+
+# 96 x 64 pixels, red on the left and blue on the right. pi-heif has no encoder.
+RED_AND_BLUE_HEIC = """
+AAAAHGZ0eXBoZWljAAAAAG1pZjFoZWljbWlhZgAAAVZtZXRhAAAAAAAAACFoZGxyAAAAAAAAAABwaWN0AAAAAAAA
+AAAAAAAAAAAAACJpbG9jAAAAAERAAAEAAQAAAAABegABAAAAAAAAAHcAAAAjaWluZgAAAAAAAQAAABVpbmZlAgAA
+AAABAABodmMxAAAAAA5waXRtAAAAAAABAAAA1mlwcnAAAAC3aXBjbwAAAHhodmNDAQNwAAAAkAAAAAAAHvAA/P34
++AAADwNgAAEAGEABDAH//wNwAAADAJAAAAMAAAMAHroCQGEAAQArQgEBA3AAAAMAkAAAAwAAAwAeoDCBBZbqSSmu
+bgIaDAgAAAMAyAAAAwAIQGIAAQAHRAHBcrAiQAAAABNjb2xybmNseAABAA0ABoAAAAAUaXNwZQAAAAAAAABgAAAA
+QAAAABBwaXhpAAAAAAMICAgAAAAXaXBtYQAAAAAAAAABAAEEgQIDBAAAAH9tZGF0AAAAcygBrxOAeSUTVEf//rxg
+7/5bBn/zQMlkKp/+OFT79uWr/1mDg8Iw4cvs9/g/MvE0g4GP/TY+43nvG0J5jYvKDD1Ce3VAWYWQ/7kWhEkjhnDa
+Zjt6cAN7kJIrZ22KcYVDqg23LI5OZVOAkdvJ6PdVHBh6wXI=
+"""
 
 # How a camera stores an upright picture under each EXIF orientation.
 STORED = {
@@ -48,6 +67,13 @@ def exif(orientation):
     tags = Image.Exif()
     tags[0x0112] = orientation
     return tags
+
+
+def primaries_swapped():
+    """Give the profile of sRGB, with its red and blue exchanged."""
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = {b"rXYZ": b"bXYZ", b"bXYZ": b"rXYZ"}
+    return re.sub(b"[rb]XYZ", lambda tag: swapped[tag[0]], srgb)
 
 
 def ramps(height, width):
@@ -130,19 +156,73 @@ def test_exif_orientation(save, pixels, orientation, suffix):
     options = {"quality": 100, "subsampling": 0} if suffix == "jpg" else {}
     stored = STORED[orientation](pixels)
     path = save(stored, f"a.{suffix}", exif=exif(orientation), lossless=True, **options)
-    picture, size = read_image_and_size(path)
+    picture, size, _ = read_picture(path)
     assert size == (24, 40)
     assert_allclose(picture, pixels.astype(int), atol=4 if suffix == "jpg" else 0)
 
 
-def test_damaged_exif_does_not_stop_a_sound_photo(save):
-    broken = save(COLOUR, "broken.jpg", exif=exif(1).tobytes()[:-9])
-    assert_array_equal(read_image(broken), read_image(save(COLOUR, "clean.jpg")))
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp"])
+@pytest.mark.parametrize("block", [exif(1).tobytes()[:-9], b"Exif\0\0not a table"])
+def test_damaged_exif_does_not_stop_a_sound_photo(save, block, suffix):
+    broken = save(COLOUR, f"broken.{suffix}", exif=block, dpi=(72, 72))
+    clean = read_image(save(COLOUR, f"clean.{suffix}"))
+    assert_array_equal(read_image(broken), clean)
+    with Image.open(broken) as image:
+        assert_array_equal(PictureList([image])[0], clean)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "avif"])
+@pytest.mark.parametrize("turn", [1, 3, 6])
+def test_an_opened_image_is_the_same_as_its_path(save, suffix, turn):
+    profile = primaries_swapped()
+    path = save(COLOUR, f"a.{suffix}", exif=exif(turn), icc_profile=profile)
+    with Image.open(path) as first, Image.open(path) as second:
+        by_path, opened = map(PictureList([path, first]).read, [0, 1])
+        assert_array_equal(opened.pixels, by_path.pixels, strict=True)
+        assert_array_equal(from_pillow(second), by_path.pixels, strict=True)
+    assert opened.shape == by_path.shape == ((40, 24) if turn == 6 else (24, 40))
+
+
+def test_a_damaged_opened_image_is_named(save):
+    path = save(COLOUR, "cut.jpg", quality=100)
+    path.write_bytes(path.read_bytes()[:-300])
+    with Image.open(path) as image, pytest.raises(ValueError, match=r"X\[0\].*trunc"):
+        open_pictures(None, [image], reset=False).read(0)
+
+
+@pytest.mark.parametrize(("millimetres", "pixels"), [(27, 1125), (0, None)])
+def test_focal_length_is_in_pixels_of_the_full_picture(save, millimetres, pixels):
+    tags = exif(6)
+    tags.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = millimetres
+    path = save(Image.new("L", (1500, 1000)), "a.jpg", exif=tags)
+    with Image.open(path) as image:
+        for picture in map(PictureList([path, image]).read, [0, 1]):
+            assert picture.pixels.shape == (1024, 683, 1)
+            assert picture.shape == (1500, 1000)
+            assert picture.focal_length == pytest.approx(pixels)
+
+
+@pytest.mark.parametrize("pixels", [COLOUR, np.dstack([COLOUR, ALPHA | 128])])
+@pytest.mark.parametrize("is_sound", [True, False])
+def test_a_sound_colour_profile_is_applied(save, pixels, is_sound):
+    profile = primaries_swapped() if is_sound else b"no profile"
+    expected = pixels.astype(int)
+    expected[..., :3] = COLOUR[..., ::-1] if is_sound else COLOUR
+    path = save(pixels, "a.png", icc_profile=profile)
+    assert_allclose(read_image(path), expected, atol=1)
+
+
+def test_heic_reads_in_a_fresh_worker(tmp_path):
+    (tmp_path / "IMG.HEIC").write_bytes(b64decode(RED_AND_BLUE_HEIC))
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        picture = pool.submit(read_image, tmp_path / "IMG.HEIC").result()
+    assert picture.shape == (64, 96, 3)
+    assert_allclose(picture[32, [20, 76]], [[255, 0, 0], [0, 0, 255]], atol=6)
 
 
 def test_phone_photo_is_reduced_upright(save):
     stored = Image.fromarray(np.rot90(ramps(1024, 768))).resize((4032, 3024))
-    picture, size = read_image_and_size(save(stored, "IMG.JPG", exif=exif(6)))
+    picture, size, _ = read_picture(save(stored, "IMG.JPG", exif=exif(6)))
     assert size == (4032, 3024)
     assert_allclose(picture, ramps(1024, 768).astype(int), atol=5)
 
@@ -153,7 +233,7 @@ def test_reduction_keeps_the_whole_frame(save, seed):
     height, width = rng.integers(100, 400, size=2).tolist()
     max_side = rng.integers(20, 450)
     path = save(ramps(height, width), rng.choice(["a.png", "a.jpg"]), quality=98)
-    picture, size = read_image_and_size(path, max_side=max_side)
+    picture, size, _ = read_picture(path, max_side=max_side)
     scale = min(1, max_side / max(height, width))
     assert size == (height, width)
     assert_allclose(picture.shape[:2], np.multiply(size, scale), atol=0.5)
@@ -186,22 +266,63 @@ def test_pixel_limit_is_checked_before_decoding(tmp_path, side):
         read_image(path)
 
 
-def test_16_bit_colour_tiff(tmp_path):
-    tifffile.imwrite(tmp_path / "scan.tif", COLOUR * np.uint16(257), photometric="rgb")
-    assert_array_equal(read_image(tmp_path / "scan.tif"), COLOUR, strict=True)
+@pytest.mark.parametrize(
+    "pixels", [GREY, COLOUR, np.dstack([COLOUR, ALPHA | 128])], ids=["L", "RGB", "RGBA"]
+)
+@pytest.mark.parametrize(
+    ("dtype", "white", "options"),
+    [
+        ("f2", 1, {}),
+        ("f4", 1, {"compression": "lzw", "predictor": True}),
+        (">f8", 1, {}),
+        ("u2", 65535, {"compression": "lzw", "tile": (16, 16)}),
+    ],
+)
+def test_deep_tiff(tmp_path, pixels, dtype, white, options):
+    stored = np.rot90(pixels * (white / 255)).astype(dtype)
+    kind = "rgb" if pixels.ndim == 3 else "minisblack"
+    turned = [(ExifTags.Base.Orientation, "H", 1, 6)]
+    path = tmp_path / "scan.tif"
+    tifffile.imwrite(path, stored, photometric=kind, extratags=turned, **options)
+    assert_array_equal(read_image(path), pixels, strict=True)
+
+
+def test_packed_12_bit_tiff(tmp_path):
+    path = tmp_path / "scan.tif"
+    levels = np.rint(GREY * (4095 / 255)).astype(">u2")
+    bits = np.unpackbits(levels.view(np.uint8)).reshape(-1, 16)[:, 4:]
+    tifffile.imwrite(path, np.packbits(bits).reshape(len(GREY), -1))
+    with tifffile.TiffFile(path, mode="r+") as tiff:
+        tiff.pages.first.tags["BitsPerSample"].overwrite(12)
+        tiff.pages.first.tags["ImageWidth"].overwrite(GREY.shape[1])
+    assert_array_equal(read_image(path), GREY, strict=True)
+    with Image.open(path) as image:
+        assert_array_equal(PictureList([image])[0][..., 0], GREY, strict=True)
 
 
 @pytest.mark.parametrize(
-    ("pixels", "layout"),
+    ("stored", "layout", "shown"),
     [
-        (np.moveaxis(COLOUR, 2, 0), {"photometric": "rgb", "planarconfig": "separate"}),
-        (GREY, {"photometric": "miniswhite"}),
+        (
+            np.moveaxis(COLOUR, 2, 0),
+            {"photometric": "rgb", "planarconfig": "separate"},
+            COLOUR,
+        ),
+        (255 - GREY, {"photometric": "miniswhite"}, GREY),
     ],
 )
-def test_odd_16_bit_tiff_is_refused_and_not_misread(tmp_path, pixels, layout):
-    tifffile.imwrite(tmp_path / "scan.tif", pixels * np.uint16(257), **layout)
-    with pytest.raises(ValueError, match=r"scan\.tif: a 16-bit TIFF must"):
-        read_image(tmp_path / "scan.tif")
+def test_tiff_that_pillow_misreads_needs_its_path(tmp_path, stored, layout, shown):
+    path = tmp_path / "scan.tif"
+    tifffile.imwrite(path, stored * np.uint16(257), **layout)
+    assert_array_equal(read_image(path), shown, strict=True)
+    with Image.open(path) as image, pytest.raises(ValueError, match="Pass the path"):
+        from_pillow(image)
+
+
+def test_deep_tiff_over_the_pixel_limit_is_not_decoded(tmp_path):
+    tifffile.imwrite(tmp_path / "huge.tif", shape=(12_000, 12_000), dtype="f2")
+    with pytest.raises(ValueError, match=r"huge\.tif.*120,000,000 pixels"):
+        read_image(tmp_path / "huge.tif")
 
 
 def test_floats_of_unknown_scale_are_refused(save):
