@@ -5,19 +5,13 @@ python benchmarks/parts.py [--views 356] [--floor]
 
 import argparse
 import time
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from skviews import ViewRecognizer
-from skviews._core.camera import Camera, framing_distance
-from skviews._core.viewpoints import camera_axes, to_directions
 from skviews.datasets import make_part_meshes, render_views, view_sphere
-from skviews.datasets._rendering import software
-from skviews.datasets._rendering.studio import GREY, Studio
-from skviews.datasets._rendering.surface import Surface
 from skviews.metrics import angular_error
 
 OPTIONS = {"renderer": "software", "masks": False}
@@ -84,30 +78,22 @@ def report_poses(model, test):
 
 def report_floor(meshes, test):
     """Print how often a sibling, put in a part's place, gives the same picture."""
-    camera, white = Camera(256, 30, framing_distance(30)), np.array([255], np.uint8)
-    studio = Studio(camera, to_directions([-25.0, 40.0]), white)
-    surfaces = {name: Surface.from_mesh(mesh) for name, mesh in meshes.items()}
 
-    def draw(name, place, poses):
-        centre = place.bounds.mean(axis=0)
-        radius = np.linalg.norm(place.vertices - centre, axis=1).max()
-        moved = np.asarray(meshes[name].vertices - centre) / radius
-        surface = replace(surfaces[name], vertices=moved)
-        paint = np.full((len(surface.faces), 1), GREY)
-        drawn = software.draw(studio, surface, paint, poses)
-        return np.array([picture for picture, _ in drawn], np.int16)
+    def draw(name, poses):
+        views = render_views(meshes[name], poses=poses, **OPTIONS)
+        return views.images.astype(np.int16)
 
     twins = {0: np.zeros(len(test.target)), 20: np.zeros(len(test.target))}
     for name, mesh in meshes.items():
         own = test.target == name
-        poses = camera_axes(test.viewpoints[own], test.roll[own])
-        pictures = draw(name, mesh, poses)
+        poses = test.poses[own]
+        pictures = draw(name, poses)
         for other, sibling in meshes.items():
             same_plan = np.allclose(sibling.bounds[:, ::2], mesh.bounds[:, ::2], atol=1)
             if other != name and same_plan:
-                changed = abs(draw(other, mesh, poses) - pictures) > 10
+                changed = abs(draw(other, poses) - pictures) > 10
                 for pixels, counts in twins.items():
-                    counts[own] += changed.sum(axis=(1, 2, 3)) <= pixels
+                    counts[own] += changed.sum(axis=(1, 2)) <= pixels
     for pixels, counts in twins.items():
         print(
             f"a sibling differs by at most {pixels} pixels: {np.mean(counts > 0):.2%}; "

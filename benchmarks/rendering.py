@@ -16,11 +16,12 @@ from functools import partial
 import numpy as np
 import trimesh
 
-from skviews._core.camera import framing_distance
 from skviews._core.viewpoints import camera_axes
 from skviews.datasets import load_meshes, make_chair_meshes, render_views, view_sphere
+from skviews.datasets._rendering.framing import centred_camera, framing_distance
 
 SIZE, FIELD_OF_VIEW = 256, 30
+DISTANCE = framing_distance(centred_camera((SIZE, SIZE), FIELD_OF_VIEW), (SIZE, SIZE))
 CONTENDERS = ("plain loop", "pyrender", "software")
 
 
@@ -45,7 +46,7 @@ class PlainLoop:
             scene.add(pyrender.DirectionalLight(), parent_node=camera)
             for axes in camera_axes(viewpoints):
                 pose = np.eye(4)
-                pose[:3] = np.c_[axes.T, framing_distance(FIELD_OF_VIEW) * axes[2]]
+                pose[:3] = np.c_[axes.T, DISTANCE * axes[2]]
                 scene.set_pose(camera, pose)
                 flags = pyrender.RenderFlags.SKIP_CULL_FACES
                 colour, depth = self.renderer.render(scene, flags)

@@ -12,7 +12,7 @@ from skviews.geometry import Camera
 #: The pinhole picture has this many pixels to each of the camera's, along a side...
 OVERSAMPLING = 3
 #: ...but no side much longer than this.
-LONGEST_SIDE = 8000
+LONGEST_SIDE = 6000
 #: A pixel whose ray projects farther from it than this is outside the lens's model.
 TOLERANCE = 0.01
 
@@ -23,15 +23,17 @@ class PinholeFrame:
 
     camera: Camera
     shape: tuple[int, int]
-    #: ``(h, w, 2)``: where each pixel of that camera lies in this picture, or far
-    #: outside it where it sees nothing. None if the two are the same.
+    #: ``(2, h, w)``: the x and y in this picture of each pixel of that camera, and
+    #: negative where it sees nothing. None if the two are the same.
     places: NDArray | None = None
+    #: The side, in pixels here, of the box that one of that camera's pixels averages.
+    box: int = 1
 
     def sample(self, values: NDArray, background: float) -> NDArray:
         """Give the real camera's picture of 2-D values that must not be blended."""
         if self.places is None:
             return values
-        columns, rows = np.moveaxis(np.rint(self.places).astype(np.intp), -1, 0)
+        columns, rows = np.rint(self.places).astype(np.intp)
         inside = rows >= 0
         picture = np.full(inside.shape, background, values.dtype)
         picture[inside] = values[rows[inside], columns[inside]]
@@ -41,18 +43,18 @@ class PinholeFrame:
         """Give the real camera's antialiased picture, from an ``(h, w, c)`` one."""
         if self.places is None:
             return picture
-        step = round(self.shape[1] / self.places.shape[1]) // 2 * 2 + 1
-        blurred = cv2.blur(
-            np.ascontiguousarray(picture), (min(step, OVERSAMPLING),) * 2
-        )
+        blurred = cv2.blur(np.ascontiguousarray(picture), (self.box, self.box))
+        x, y = self.places
         warped = cv2.remap(
-            blurred,
-            self.places,
-            np.empty(0),
-            cv2.INTER_LINEAR,
-            borderValue=background.tolist(),
+            blurred, x, y, cv2.INTER_LINEAR, borderValue=background.tolist()
         )
         return np.atleast_3d(warped)
+
+    def majority(self, mask: NDArray) -> NDArray:
+        """Give the real camera's pixels of which a mask covers at least half."""
+        if self.places is None:
+            return mask
+        return self.average(mask * np.uint8(255), np.zeros(1))[..., 0] > 127
 
 
 def pinhole_frame(camera: Camera, shape: tuple[int, int]) -> PinholeFrame:
@@ -81,11 +83,11 @@ def _undistorted_frame(camera: Camera, height: int, width: int) -> PinholeFrame:
     low, high = rays[is_valid].min(axis=0), rays[is_valid].max(axis=0)
     focal = np.diag(camera.matrix)[:2]
     longest = max(((high - low) * focal).max(), 1)
-    fx, fy = focal = focal * min(OVERSAMPLING, LONGEST_SIDE / longest)
+    zoom = min(OVERSAMPLING, LONGEST_SIDE / longest)
+    fx, fy = focal = zoom * focal
     cx, cy = centre = OVERSAMPLING - low * focal
-    columns, rows = (
-        np.ceil(high * focal + centre + OVERSAMPLING + 1).astype(int).tolist()
-    )
-    places = np.where(is_valid[..., None], rays * focal + centre, -2).astype(np.float32)
+    columns, rows = np.ceil(high * focal + centre + OVERSAMPLING + 1).astype(int)
+    places = np.where(is_valid, np.moveaxis(rays * focal + centre, -1, 0), -2)
     pinhole = Camera([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
-    return PinholeFrame(pinhole, (rows, columns), places)
+    box = OVERSAMPLING if zoom > 2 else 1
+    return PinholeFrame(pinhole, (rows, columns), places.astype("f4", order="C"), box)

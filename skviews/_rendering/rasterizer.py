@@ -48,11 +48,7 @@ def rasterize(
     for face, first, last in _faces_in_view(
         points, faces, fx, fy, cx, cy, height, width
     ):
-        a = _corner(points, faces[np.uintp(face), 0])
-        b = _corner(points, faces[np.uintp(face), 1])
-        c = _corner(points, faces[np.uintp(face), 2])
-        p, q, r = _cross(b, c), _cross(c, a), _cross(a, b)
-        volume = a[0] * p[0] + a[1] * p[1] + a[2] * p[2]
+        p, q, r, volume = edge_planes(points, faces, face)
         if not 0 < abs(volume) < np.inf:
             continue
         # Where a ray (u, v, 1) meets the face, 1 / z is linear in u and v.
@@ -89,7 +85,7 @@ def _faces_in_view(
     # The first column and row that are not before each point; -1 behind the camera.
     cells = np.empty((len(points), 2), np.int32)
     for index in range(len(points)):
-        x, y, z = _corner(points, index)
+        x, y, z = point_at(points, index)
         column, row = fx * x / z + cx, fy * y / z + cy
         column, row = (column if column > 0 else 0.0), (row if row > 0 else 0.0)
         cells[index, 0] = np.ceil(min(column, width))
@@ -110,7 +106,29 @@ def _faces_in_view(
 
 
 @inline
-def _corner(points: NDArray, index: int) -> Vector:
+def edge_planes(
+    points: NDArray, faces: NDArray, face: int
+) -> tuple[Vector, Vector, Vector, float]:
+    """Give the normals of the planes through the camera and each of a face's edges.
+
+    The last value is the corners' triple product. Divided by it, they point inwards.
+    """
+    a = point_at(points, faces[np.uintp(face), 0])
+    b = point_at(points, faces[np.uintp(face), 1])
+    c = point_at(points, faces[np.uintp(face), 2])
+    opposite_a = _cross(b, c)
+    return opposite_a, _cross(c, a), _cross(a, b), dot(a, opposite_a)
+
+
+@inline
+def dot(a: Vector, b: Vector) -> float:
+    """Give the scalar product."""
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inline
+def point_at(points: NDArray, index: int) -> Vector:
+    """Give a row of `points` in double precision."""
     at = np.uintp(index)  # Unsigned indices spare numba its test for negative ones.
     x, y, z = points[at, 0], points[at, 1], points[at, 2]
     return np.float64(x), np.float64(y), np.float64(z)

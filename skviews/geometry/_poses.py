@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.transform import Rotation
 
 from skviews._core.viewpoints import camera_axes, to_viewpoints
 
@@ -148,7 +149,9 @@ def rotation_from_viewpoint(viewpoints: ArrayLike, roll: ArrayLike = 0.0) -> NDA
     return FLIP * camera_axes(angles, as_floats(roll, "roll"))
 
 
-def viewpoint_from_rotation(rotations: ArrayLike) -> tuple[NDArray, NDArray]:
+def viewpoint_from_rotation(
+    rotations: ArrayLike, centres: ArrayLike | None = None
+) -> tuple[NDArray, NDArray]:
     """Give the viewpoint and roll of rotations. It undoes `rotation_from_viewpoint`.
 
     At a pole, where azimuth and roll are the same turn, the roll is 0.
@@ -157,6 +160,9 @@ def viewpoint_from_rotation(rotations: ArrayLike) -> tuple[NDArray, NDArray]:
     ----------
     rotations : array-like of shape (..., 3, 3)
         From the mesh's axes to the camera's.
+    centres : array-like of shape (..., 3), default=None
+        Where the objects lie in the camera's frame, if not on its axis. The angles are
+        then those that the camera would see if it turned to face them.
 
     Returns
     -------
@@ -168,6 +174,8 @@ def viewpoint_from_rotation(rotations: ArrayLike) -> tuple[NDArray, NDArray]:
     matrices = as_floats(rotations, "rotations")
     if matrices.shape[-2:] != (3, 3):
         raise ValueError(f"rotations must be 3 x 3; got the shape {matrices.shape}.")
+    if centres is not None:
+        matrices = _turn_to_face(as_floats(centres, "centres")) @ matrices
     right, up, back = np.moveaxis(FLIP * matrices, -2, 0)
     viewpoints = to_viewpoints(back)
     at_pole = np.hypot(back[..., 0], back[..., 2]) < POLE
@@ -176,6 +184,15 @@ def viewpoint_from_rotation(rotations: ArrayLike) -> tuple[NDArray, NDArray]:
     level = camera_axes(viewpoints)[..., 0, :]
     roll = np.arctan2(np.vecdot(up, level), np.vecdot(right, level))
     return viewpoints, np.degrees(roll)
+
+
+def _turn_to_face(points: NDArray) -> NDArray:
+    """Give the least rotations that bring points onto the optical axis."""
+    x, y, z = np.moveaxis(points, -1, 0)
+    angle, bearing = np.arctan2(np.hypot(x, y), z), np.arctan2(y, x)
+    turns = angle * np.array([np.sin(bearing), -np.cos(bearing), np.zeros_like(x)])
+    matrices = Rotation.from_rotvec(turns.reshape(3, -1).T).as_matrix()
+    return matrices.reshape(*x.shape, 3, 3)
 
 
 def as_floats(value: Any, name: str) -> NDArray:

@@ -8,8 +8,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skviews._core.camera import Camera
-from skviews._core.viewpoints import camera_axes
+from skviews.geometry import (
+    Camera,
+    make_poses,
+    rotation_from_viewpoint,
+    transform_points,
+)
 from skviews.lcv._coefficients import check_coefficients, to_real
 from skviews.lcv._correspondence.epipolar import Rectification
 from skviews.lcv._pair import ViewPair
@@ -19,7 +23,8 @@ TILT_ON_SPHERE, TILT_ON_TURNTABLE = 0.25, 0.08
 #: How their pictures vary: in log scale, in roll (radians), and in place (radii).
 ZOOM_STD, ROLL_STD, SHIFT_STD = 0.12, 0.05, 0.06
 #: The camera of the training views, six radii from the shape.
-CAMERA = Camera(size=1, field_of_view=2 * math.degrees(math.atan(1 / 12)), distance=6)
+DISTANCE = 6
+CAMERA = Camera(np.diag([DISTANCE, DISTANCE, 1]))
 N_VIEWS, N_POINTS = 128, 200
 
 
@@ -183,8 +188,7 @@ def _training_views(
 
 def _project(shape: Shape, viewpoints: NDArray) -> NDArray:
     """Give the ``(n, k)`` complex pictures of the points, each centred in its frame."""
-    views = np.stack(
-        [CAMERA.project(shape.points, axes)[:2] for axes in camera_axes(viewpoints)]
-    )
+    poses = make_poses(rotation_from_viewpoint(viewpoints), [0, 0, DISTANCE])
+    views = CAMERA.project(transform_points(poses, shape.points)).mT
     views -= (views.min(axis=2, keepdims=True) + views.max(axis=2, keepdims=True)) / 2
     return views[:, 0] + 1j * views[:, 1]

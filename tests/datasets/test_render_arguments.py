@@ -11,6 +11,7 @@ from skviews.datasets._rendering import software
 
 MESHES = {"slab": box([1, 2, 3]), "cone": cone(1, 2)}
 VIEWS = view_sphere(3)
+POSED = {"viewpoints": None, "poses": np.eye(4)}
 
 
 def render(meshes=MESHES, viewpoints=VIEWS, **options):
@@ -20,7 +21,7 @@ def render(meshes=MESHES, viewpoints=VIEWS, **options):
 
 def test_labels_come_object_by_object():
     data = render(roll=[1, 2, 3], masks=False)
-    assert list(data) == ["images", "target", "viewpoints", "roll"]
+    assert list(data) == ["images", "poses", "target", "viewpoints", "roll", "camera"]
     assert data.target.tolist() == ["slab"] * 3 + ["cone"] * 3
     assert data.roll.tolist() == [1, 2, 3, 1, 2, 3]
     np.testing.assert_array_equal(data.viewpoints, [*VIEWS, *VIEWS])
@@ -38,7 +39,7 @@ def test_labels_come_object_by_object():
 def test_each_mesh_may_have_its_own_viewpoints_and_rolls(viewpoints, rows):
     rolls = 20 * np.arange(6)
     every, some = render(roll=rolls), render(MESHES, viewpoints, roll=rolls[rows])
-    for field in every:
+    for field in every.keys() - {"camera"}:
         np.testing.assert_array_equal(some[field], every[field][rows])
 
 
@@ -78,6 +79,19 @@ def test_progress(capsys):
         ({"color": (255, 0, 0)}, "color must be"),
         ({"background": "plaid"}, "background must be"),
         ({"landmarks": 0}, "'landmarks'"),
+        ({"size": (8, 8, 3)}, "size must be"),
+        ({"size": (8, 0)}, "size must be"),
+        ({"size": (8, 8.5)}, "size must be"),
+        ({"viewpoints": None}, "either viewpoints or poses"),
+        ({"poses": np.eye(4)}, "either viewpoints or poses"),
+        (POSED | {"roll": 5}, "go with viewpoints"),
+        (POSED | {"distance": 5}, "go with viewpoints"),
+        (POSED | {"poses": np.diag([2, 2, 2, 1])}, "not rigid"),
+        (POSED | {"poses": np.empty((0, 4, 4))}, "poses is empty"),
+        (POSED | {"poses": {"slab": np.eye(4)}}, "no entry for the mesh 'cone'"),
+        ({"camera": np.eye(4)}, "3 x 3"),
+        ({"camera": np.eye(3), "field_of_view": 40}, "either camera or field_of_view"),
+        ({"camera": [[500, 0, 320], [0, 500, 240], [0, 0, 1]]}, "principal point"),
     ],
 )
 def test_bad_input_is_named(bad, message):
@@ -86,10 +100,11 @@ def test_bad_input_is_named(bad, message):
 
 
 def test_streaming_gives_the_same_views_from_files(tmp_path):
-    data = render(color="red", landmarks=3, memmap=tmp_path / "views.npy")
-    np.testing.assert_equal(dict(data), dict(render(color="red", landmarks=3)))
-    files = [data.images.filename, data.masks.filename]
-    assert files == [tmp_path / "views.npy", tmp_path / "views_masks.npy"]
+    options = {"color": "red", "landmarks": 3, "depth": True}
+    data = render(memmap=tmp_path / "views.npy", **options)
+    np.testing.assert_equal(dict(data), dict(render(**options)))
+    files = [data.images.filename, data.depth.filename, data.masks.filename]
+    assert files == [tmp_path / f"views{end}.npy" for end in ("", "_depth", "_masks")]
     assert sorted(tmp_path.iterdir()) == files
 
 

@@ -104,3 +104,44 @@ except RuntimeError as error:
     result = run(script, PYOPENGL_PLATFORM="none")
     assert result.stderr.count("Using the software renderer") == 1
     assert "pyrender cannot start" in result.stdout
+
+
+@pytest.mark.usefixtures("opengl")
+@pytest.mark.parametrize("module", ["pyrender", "OpenGL.GL"])
+def test_opengl_imported_first_is_named_as_the_cause(module, monkeypatch):
+    monkeypatch.delenv("PYOPENGL_PLATFORM", raising=False)
+    script = f"""
+import {module}, os
+assert draw() == draw(renderer="software")
+assert "PYOPENGL_PLATFORM" not in os.environ
+"""
+    warning = run(script).stderr
+    assert "Set PYOPENGL_PLATFORM=egl before importing" in warning
+    assert "install" not in warning
+    run(f"import {module}; draw(renderer='pyrender')", PYOPENGL_PLATFORM="egl")
+
+
+@pytest.mark.usefixtures("opengl")
+def test_a_failed_start_leaves_the_environment_as_it_was(monkeypatch):
+    monkeypatch.delenv("PYOPENGL_PLATFORM", raising=False)
+    script = """
+import os
+expected, before = draw(renderer="software"), dict(os.environ)
+assert draw() == expected
+assert dict(os.environ) == before
+assert "OpenGL.platform" not in sys.modules
+"""
+    warning = run(script, EGL_DEVICE_ID="99").stderr
+    assert "Invalid device" in warning
+    assert "install" not in warning
+
+
+@pytest.mark.usefixtures("opengl")
+def test_only_a_missing_library_is_to_be_installed():
+    script = """
+import ctypes.util
+find = ctypes.util.find_library
+ctypes.util.find_library = lambda name: None if name == "EGL" else find(name)
+draw()
+"""
+    assert "install libegl1." in run(script, EGL_DEVICE_ID="99").stderr

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from skviews._core.viewpoints import to_viewpoints
 from skviews.geometry import (
     check_pose,
     check_poses,
@@ -38,6 +39,13 @@ def test_so_does_one_at_a_pole(elevation, dtype):
     np.testing.assert_allclose(back, rotations, atol=3e-6)
     if abs(elevation) == 90:
         np.testing.assert_allclose(roll, 0, atol=1e-4)
+
+
+def test_off_the_axis_the_viewpoint_is_the_direction_to_the_camera():
+    centres = np.random.default_rng(0).normal(size=(200, 3))
+    viewpoints, _ = viewpoint_from_rotation(ROTATIONS, centres)
+    to_camera = np.einsum("nij,ni->nj", ROTATIONS, -centres)
+    np.testing.assert_allclose(viewpoints, to_viewpoints(to_camera), atol=1e-9)
 
 
 def test_a_nearly_rigid_pose_is_made_rigid_in_a_copy():

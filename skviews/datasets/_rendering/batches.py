@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Generator, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import distance_transform_edt
 from trimesh import Trimesh
 
 from skviews._core.parallel import map_items
+from skviews._rendering.depth import render_depth_and_faces
+from skviews._rendering.lens import pinhole_frame
 from skviews.datasets._rendering.landmarks import locate_points, spread_points
 from skviews.datasets._rendering.paint import own_colours
 from skviews.datasets._rendering.renderers import drawing_function
 from skviews.datasets._rendering.studio import Studio
 from skviews.datasets._rendering.surface import Surface
+from skviews.geometry import transform_points, viewpoint_from_rotation
 
 Batch = tuple[Trimesh, NDArray]
 
@@ -31,7 +35,10 @@ class Job:
     studio: Studio
     colour: NDArray | None  #: None for the mesh's own
     masks: bool
+    depth: bool
     landmarks: int | None
+    #: Whether poses are those of the mesh itself, and not of its `Surface`.
+    in_mesh_frame: bool
 
     def run(
         self, work: Iterable[Batch], n_jobs: int | None, progress: bool
@@ -42,34 +49,69 @@ class Job:
         return map_items(self._render, batches, n_jobs=n_jobs, progress=title)
 
     def _split(self, mesh: Trimesh, poses: NDArray) -> list[Batch]:
-        """Divide a mesh's ``(n, 3, 3)`` poses into even batches of modest size."""
-        most = min(MAX_VIEWS, math.ceil(MAX_PIXELS / self.studio.camera.size**2))
+        """Divide a mesh's ``(n, 4, 4)`` poses into even batches of modest size."""
+        most = min(MAX_VIEWS, math.ceil(MAX_PIXELS / math.prod(self.studio.shape)))
         n_batches = math.ceil(len(poses) / most)
         return [(mesh, some) for some in np.array_split(poses, n_batches)]
 
     def _render(self, batch: Batch) -> dict[str, NDArray]:
-        """Give a batch's images, and its masks and landmarks if they are wanted."""
-        mesh, poses = batch
-        camera, channels = self.studio.camera, len(self.studio.background)
+        """Give a batch's images and poses, and the other fields that are wanted."""
+        mesh, given = batch
+        camera, shape = self.studio.camera, self.studio.shape
         surface = Surface.from_mesh(mesh)
-        images = np.empty((len(poses), camera.size, camera.size, channels), np.uint8)
-        masks = np.empty(images.shape[:3], bool)
-        draw = drawing_function(self.renderer)
-        views = draw(self.studio, *self._paint(mesh, surface), poses)
-        for index, view in enumerate(views):
-            images[index], masks[index] = view
+        poses = surface.poses_from_mesh(given) if self.in_mesh_frame else given
+        images, masks = self._draw(*self._paint(mesh, surface, poses), poses)
 
-        fields: dict[str, NDArray] = {}
-        fields["images"] = images[..., 0] if channels == 1 else images
+        fields = {"images": images[..., 0] if images.shape[3] == 1 else images}
         if self.masks:
             fields["masks"] = masks
+        if self.depth:
+            fields["depth"] = self._depth(surface, poses, masks)
         if self.landmarks:
             points = spread_points(surface, self.landmarks)
-            fields["landmarks"] = locate_points(camera, surface, points, poses)
-        return fields
+            fields["landmarks"] = locate_points(camera, shape, surface, points, poses)
+        if not self.in_mesh_frame:
+            return fields | {"poses": surface.poses_of_mesh(poses)}
+        viewpoints, roll = viewpoint_from_rotation(poses[:, :3, :3], poses[:, :3, 3])
+        return fields | {"poses": given, "viewpoints": viewpoints, "roll": roll}
 
-    def _paint(self, mesh: Trimesh, surface: Surface) -> tuple[Surface, NDArray]:
+    def _paint(
+        self, mesh: Trimesh, surface: Surface, poses: NDArray
+    ) -> tuple[Surface, NDArray]:
         if self.colour is not None:
             return surface, np.resize(self.colour, (1, len(self.studio.background)))
-        pixel = self.studio.camera.distance / self.studio.camera.focal_length
+        nearest = max(abs(poses[:, 2, 3]).min(), 1)
+        pixel = nearest / max(self.studio.camera.intrinsics[:2])
         return own_colours(mesh, surface, TEXTURE_DETAIL * pixel)
+
+    def _draw(
+        self, surface: Surface, colours: NDArray, poses: NDArray
+    ) -> tuple[NDArray, NDArray]:
+        """Give ``(n, h, w, c)`` pictures, and their masks."""
+        shape, background = self.studio.shape, self.studio.background
+        frame = pinhole_frame(self.studio.camera, shape)
+        pinhole = replace(self.studio, camera=frame.camera, shape=frame.shape)
+        images = np.empty((len(poses), *shape, len(background)), np.uint8)
+        masks = np.empty(images.shape[:3], bool)
+        views = drawing_function(self.renderer)(pinhole, surface, colours, poses)
+        for index, (picture, mask) in enumerate(views):
+            images[index] = frame.average(picture, background)
+            masks[index] = frame.majority(mask)
+        return images, masks
+
+    def _depth(self, surface: Surface, poses: NDArray, masks: NDArray) -> NDArray:
+        """Give depth in the mesh's units on just the pixels of each mask.
+
+        At the outline, a pixel whose centre misses the mesh takes its neighbour's.
+        """
+        depths = np.empty(masks.shape, np.float32)
+        for index, (pose, mask) in enumerate(zip(poses, masks, strict=True)):
+            points = transform_points(pose, surface.vertices)
+            depth, _ = render_depth_and_faces(
+                points, surface.faces, self.studio.camera, self.studio.shape
+            )
+            nearest = distance_transform_edt(
+                depth == 0, return_distances=False, return_indices=True
+            )
+            depths[index] = mask * depth[tuple(nearest)] * surface.radius
+        return depths

@@ -4,7 +4,6 @@ Importing this module loads OpenGL, and raises where that cannot be done.
 """
 
 import os
-import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,8 +15,6 @@ from numpy.typing import NDArray
 
 from skviews.datasets._rendering.studio import AMBIENT, HEADLIGHT, KEY_LIGHT
 
-if sys.platform != "linux":
-    raise ImportError("pyrender runs without a display only on Linux")
 os.environ.setdefault("PYOPENGL_PLATFORM", "egl")
 
 import pyrender
@@ -54,16 +51,18 @@ class _FlatRenderer(pyrender.Renderer):
 
 
 @contextmanager
-def borrow_renderer(size: int, light: NDArray) -> Iterator[pyrender.OffscreenRenderer]:
+def borrow_renderer(
+    shape: tuple[int, int], light: NDArray
+) -> Iterator[pyrender.OffscreenRenderer]:
     """Lend this thread a renderer whose `render` gives one RGBA picture."""
     if os.getpid() != _HOME_PROCESS:
         raise RuntimeError("OpenGL hangs in a process that was forked after it started")
     try:
         offscreen = _idle.pop()
     except IndexError:
-        offscreen = pyrender.OffscreenRenderer(size, size)
+        offscreen = pyrender.OffscreenRenderer(1, 1)
         offscreen._renderer = _FlatRenderer()
-    offscreen.viewport_width = offscreen.viewport_height = size
+    offscreen.viewport_height, offscreen.viewport_width = shape
     offscreen._renderer.to_key_light = light
     try:
         yield offscreen

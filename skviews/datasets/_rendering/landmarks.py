@@ -4,17 +4,22 @@ import numpy as np
 import trimesh
 from numpy.typing import NDArray
 
-from skviews._core.camera import Camera
-from skviews._core.viewpoints import camera_axes
+from skviews.datasets._rendering.framing import centred_camera
 from skviews.datasets._rendering.occlusion import mark_hidden
 from skviews.datasets._rendering.surface import Surface
 from skviews.datasets._sphere import view_sphere
+from skviews.geometry import (
+    Camera,
+    make_poses,
+    rotation_from_viewpoint,
+    transform_points,
+)
 
 #: Points are chosen from this many times as many, and never from fewer than this.
 CANDIDATES_PER_POINT, MIN_CANDIDATES = 20, 500
 #: A point is on the outside if it shows in this many of so many views from all round.
 MIN_SHOWN, N_TRIAL_VIEWS = 2, 16
-TRIAL_CAMERA = Camera(size=256, field_of_view=30, distance=4)
+TRIAL_SHAPE, TRIAL_FIELD_OF_VIEW, TRIAL_DISTANCE = (256, 256), 30, 4
 
 
 def spread_points(surface: Surface, k: int) -> NDArray:
@@ -25,8 +30,10 @@ def spread_points(surface: Surface, k: int) -> NDArray:
     mesh = trimesh.Trimesh(surface.vertices, surface.faces, process=False)
     count = max(CANDIDATES_PER_POINT * k, MIN_CANDIDATES)
     candidates = trimesh.sample.sample_surface(mesh, count, seed=0)[0]
-    poses = camera_axes(view_sphere(N_TRIAL_VIEWS, hemisphere="full"))
-    trials = locate_points(TRIAL_CAMERA, surface, candidates, poses)
+    rotations = rotation_from_viewpoint(view_sphere(N_TRIAL_VIEWS, hemisphere="full"))
+    poses = make_poses(rotations, [0, 0, TRIAL_DISTANCE])
+    camera = centred_camera(TRIAL_SHAPE, TRIAL_FIELD_OF_VIEW)
+    trials = locate_points(camera, TRIAL_SHAPE, surface, candidates, poses)
     views = np.isfinite(trials[..., 0]).sum(axis=0)
     # Inner faces and crevices go. Of a mesh that is nearly all inside, the best stay.
     enough = min(MIN_SHOWN, np.sort(views)[-k])
@@ -34,19 +41,31 @@ def spread_points(surface: Surface, k: int) -> NDArray:
 
 
 def locate_points(
-    camera: Camera, surface: Surface, points: NDArray, poses: NDArray
+    camera: Camera,
+    shape: tuple[int, int],
+    surface: Surface,
+    points: NDArray,
+    poses: NDArray,
 ) -> NDArray:
     """Give ``(n, k, 2)`` pixel coordinates, NaN where hidden or out of the frame."""
-    pixels = np.empty((len(poses), len(points), 2))
-    for axes, found in zip(poses, pixels, strict=True):
-        order = np.argsort(camera.project(points, axes)[0])
-        projected = camera.project(points[order], axes)
-        corners = camera.project(surface.vertices, axes)
-        ranks = np.searchsorted(projected[0], corners[0])
-        from_middle = abs(projected[:2] + 0.5 - camera.size / 2)
-        hidden = (from_middle > camera.size / 2).any(axis=0)
-        mark_hidden(corners, surface.faces, projected, ranks, hidden)
-        found[order] = np.where(hidden, np.nan, projected[:2]).T
+    placed = transform_points(poses, points)
+    pixels, half = camera.project(placed), np.array(shape[::-1]) / 2
+    outside = ~(abs(pixels + 0.5 - half) <= half).all(axis=2)
+    if not camera.is_pinhole:
+        # Far off its axis, a lens's model may fold points back into the frame.
+        rays = camera.normalize(pixels[~outside])
+        truth = placed[~outside, :2] / placed[~outside, 2:]
+        outside[~outside] = ~np.isclose(rays, truth, atol=1e-5).all(axis=1)
+    pixels[outside] = np.nan
+    for index, pose in enumerate(poses):
+        inside = np.flatnonzero(~outside[index])
+        across = placed[index, inside, 0] / placed[index, inside, 2]
+        order, hidden = inside[np.argsort(across)], np.zeros(len(inside), bool)
+        corners = transform_points(pose, surface.vertices)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ranks = np.searchsorted(np.sort(across), corners[:, 0] / corners[:, 2])
+        mark_hidden(corners, surface.faces, placed[index, order], ranks, hidden)
+        pixels[index, order[hidden]] = np.nan
     return pixels
 
 

@@ -3,9 +3,10 @@
 from numpy.typing import NDArray
 
 from skviews._core.compiled import kernel
+from skviews._rendering.rasterizer import dot, edge_planes, point_at
 
 #: A face must be this much nearer to hide a point, so that none hides its own.
-TOLERANCE = 1e-7
+TOLERANCE = 2e-7
 
 
 @kernel
@@ -14,21 +15,27 @@ def mark_hidden(
 ) -> None:
     """Set `hidden` for each of `points` that some face covers.
 
-    `corners` and `points` come from `Camera.project`. The points are in order of x,
+    `corners` and `points` are in the camera's frame. The points are in order of x / z,
     and `ranks` counts those to the left of each corner.
     """
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
-        bx, by = corners[0, b] - corners[0, a], corners[1, b] - corners[1, a]
-        cx, cy = corners[0, c] - corners[0, a], corners[1, c] - corners[1, a]
-        to_b, to_c = corners[2, b] - corners[2, a], corners[2, c] - corners[2, a]
-        area = bx * cy - cx * by
-        if area == 0:
+        first, last = (
+            min(ranks[a], ranks[b], ranks[c]),
+            max(ranks[a], ranks[b], ranks[c]),
+        )
+        if min(corners[a, 2], corners[b, 2], corners[c, 2]) <= 0:
+            first, last = 0, len(points)
+        if first == last:
             continue
-        beside = ranks[a], ranks[b], ranks[c]
-        for point in range(min(beside), max(beside)):
-            x, y = points[0, point] - corners[0, a], points[1, point] - corners[1, a]
-            u, v = (x * cy - cx * y) / area, (bx * y - x * by) / area
-            if u >= 0 and v >= 0 and u + v <= 1:
-                nearness = corners[2, a] + u * to_b + v * to_c
-                hidden[point] |= nearness > points[2, point] + TOLERANCE
+        p, q, r, volume = edge_planes(corners, faces, face)
+        for index in range(first, last):
+            # The point as a sum of the corners; on the face, the weights add up to 1.
+            point = point_at(points, index)
+            u, v, w = (
+                dot(p, point) / volume,
+                dot(q, point) / volume,
+                dot(r, point) / volume,
+            )
+            if u >= 0 and v >= 0 and w >= 0:
+                hidden[index] |= (u + v + w - 1) * point[2] > TOLERANCE

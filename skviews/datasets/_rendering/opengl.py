@@ -11,27 +11,27 @@ from skviews.datasets._rendering.surface import Surface
 
 #: Alpha tells how many of a pixel's four samples the object covers: 64 for each.
 HALF_COVERED = 96
+#: OpenGL's camera has y up, and looks along -z.
+TO_OPENGL = np.diag([1.0, -1.0, -1.0, 1.0])
+#: What is nearer to the camera than this, in radii, is cut away.
+NEAREST = 1e-3
 
 
 def draw(
     studio: Studio, surface: Surface, colours: NDArray, poses: NDArray
 ) -> Iterator[tuple[NDArray, NDArray]]:
-    """Yield an ``(h, w, c)`` picture and its mask for each ``(3, 3)`` pose."""
-    distance, channels = studio.camera.distance, len(studio.background)
+    """Yield an ``(h, w, c)`` picture and its mask for each ``(4, 4)`` pose."""
+    (fx, fy, cx, cy), channels = studio.camera.intrinsics, len(studio.background)
     scene = pyrender.Scene(bg_color=[*np.resize(studio.background / 255, 3), 0.0])
     scene.add(_flat_mesh(surface, colours))
-    camera = scene.add(
-        pyrender.PerspectiveCamera(
-            np.radians(studio.camera.field_of_view),
-            znear=0.99 * (distance - 1),
-            zfar=1.01 * (distance + 1),
-        )
-    )
-    with borrow_renderer(studio.camera.size, studio.light) as renderer:
-        for axes in poses:
-            camera_to_world = np.eye(4)
-            camera_to_world[:3] = np.column_stack([axes.T, distance * axes[2]])
-            scene.set_pose(camera, camera_to_world)
+    # OpenGL counts pixels from the corner of the first, and not from its centre.
+    camera = pyrender.IntrinsicsCamera(fx, fy, cx + 0.5, cy + 0.5)
+    node = scene.add(camera)
+    with borrow_renderer(studio.shape, studio.light) as renderer:
+        for pose in poses:
+            camera.znear = max(0.99 * (pose[2, 3] - 1), NEAREST)
+            camera.zfar = 1.01 * (max(pose[2, 3], 0) + 1)
+            scene.set_pose(node, np.linalg.inv(TO_OPENGL @ pose))
             rgba = renderer.render(scene, pyrender.RenderFlags.SKIP_CULL_FACES)
             yield rgba[..., :channels], rgba[..., 3] > HALF_COVERED
 

@@ -1,34 +1,48 @@
-"""The forms in which `render_views` takes viewpoints and rolls."""
+"""The forms in which `render_views` takes viewpoints, rolls and poses."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skviews._core.viewpoints import check_viewpoints
+from skviews.geometry import check_poses
 
-Viewpoints = ArrayLike | Mapping[Any, ArrayLike]
+#: One set for all meshes, or a list or dict with a set for each.
+Sets = ArrayLike | Mapping[Any, ArrayLike]
 
 
-def viewpoints_by_mesh(viewpoints: Viewpoints, names: list[Any]) -> list[NDArray]:
-    """Give each mesh its ``(n, 2)`` viewpoints, from one set for all or one each."""
-    if isinstance(viewpoints, Mapping):
-        if missing := [name for name in names if name not in viewpoints]:
-            raise ValueError(f"viewpoints has no entry for the mesh {missing[0]!r}.")
-        sets = [check_viewpoints(viewpoints[name]) for name in names]
+def viewpoints_by_mesh(viewpoints: Sets, names: list[Any]) -> list[NDArray]:
+    """Give each mesh its ``(n, 2)`` viewpoints."""
+    return _by_mesh(viewpoints, names, "viewpoints", check_viewpoints, ndim=2)
+
+
+def poses_by_mesh(poses: Sets, names: list[Any]) -> list[NDArray]:
+    """Give each mesh its ``(n, 4, 4)`` poses."""
+    return _by_mesh(poses, names, "poses", check_poses, ndim=3)
+
+
+def _by_mesh(
+    given: Sets, names: list[Any], what: str, check: Callable[[Any], NDArray], ndim: int
+) -> list[NDArray]:
+    """Check each mesh's set, which has `ndim` dimensions."""
+    if isinstance(given, Mapping):
+        if missing := [name for name in names if name not in given]:
+            raise ValueError(f"{what} has no entry for the mesh {missing[0]!r}.")
+        sets = [check(given[name]) for name in names]
     elif (
-        isinstance(viewpoints, list | tuple | np.ndarray)
-        and len(viewpoints) > 0
-        and np.ndim(viewpoints[0]) == 2
+        isinstance(given, list | tuple | np.ndarray)
+        and len(given) > 0
+        and np.ndim(given[0]) == ndim
     ):
-        sets = [check_viewpoints(one_set) for one_set in viewpoints]
+        sets = [check(one_set) for one_set in given]
     else:
-        sets = [check_viewpoints(viewpoints)] * len(names)
+        sets = [check(given)] * len(names)
     if len(sets) != len(names):
-        raise ValueError(f"viewpoints has {len(sets)} sets for {len(names)} meshes.")
+        raise ValueError(f"{what} has {len(sets)} sets for {len(names)} meshes.")
     if min(map(len, sets)) == 0:
-        raise ValueError("viewpoints is empty; each mesh needs at least one.")
+        raise ValueError(f"{what} is empty; each mesh needs at least one.")
     return sets
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageColor
 
-from skviews._core.camera import Camera
+from skviews.geometry import Camera
 
 Colour = str | float | Sequence[float]
 
@@ -23,6 +23,8 @@ class Studio:
     """Everything in a picture but the object and the viewpoint."""
 
     camera: Camera
+    #: The height and width of the picture.
+    shape: tuple[int, int]
     #: The unit vector to the key light, along the picture's right, up and back.
     light: NDArray
     #: The ground's uint8 level in each channel of the picture.

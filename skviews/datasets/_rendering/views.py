@@ -11,30 +11,35 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Bunch
 from sklearn.utils._param_validation import Interval, StrOptions, validate_params
 
-from skviews._core.camera import Camera, framing_distance
-from skviews._core.viewpoints import camera_axes, to_directions
+from skviews._core.viewpoints import to_directions
 from skviews.datasets._mesh_checks import Meshes, check_meshes
 from skviews.datasets._rendering.batches import Job
+from skviews.datasets._rendering.framing import centred_camera, framing_distance
 from skviews.datasets._rendering.poses import (
-    Viewpoints,
+    Sets,
+    poses_by_mesh,
     roll_by_picture,
     viewpoints_by_mesh,
 )
 from skviews.datasets._rendering.renderers import choose_renderer
 from skviews.datasets._rendering.storage import join_batches
 from skviews.datasets._rendering.studio import GREY, Colour, Studio, check_colour
+from skviews.geometry import Camera, check_camera, make_poses, rotation_from_viewpoint
 
 MAX_GIB_IN_MEMORY = 16
+MAX_SIDE = 4096
+FIELD_OF_VIEW = 30.0
 
 
 @validate_params(
     {
-        "size": [Interval(Integral, 1, 4096, closed="both")],
+        "size": [Interval(Integral, 1, MAX_SIDE, closed="both"), "array-like"],
         "renderer": [StrOptions({"auto", "pyrender", "software"})],
         "field_of_view": [Interval(Real, 0.1, 150, closed="both")],
         "distance": [Interval(Real, 1.01, 2000, closed="both"), None],
         "light": ["array-like"],
         "masks": ["boolean"],
+        "depth": ["boolean"],
         "landmarks": [Interval(Integral, 1, 2000, closed="both"), None],
         "memmap": [str, os.PathLike, None],
         "n_jobs": [Integral, None],
@@ -44,41 +49,51 @@ MAX_GIB_IN_MEMORY = 16
 )
 def render_views(
     meshes: Meshes,
-    viewpoints: Viewpoints,
-    size: int = 256,
+    viewpoints: Sets | None = None,
+    size: int | tuple[int, int] = 256,
     renderer: Literal["auto", "pyrender", "software"] = "auto",
     *,
-    field_of_view: float = 30.0,
+    poses: Sets | None = None,
+    camera: Camera | ArrayLike | None = None,
+    field_of_view: float = FIELD_OF_VIEW,
     distance: float | None = None,
     roll: ArrayLike = 0.0,
     light: tuple[float, float] = (-25.0, 40.0),
     color: Colour = GREY,
     background: Colour = "white",
     masks: bool = True,
+    depth: bool = False,
     landmarks: int | None = None,
     memmap: str | os.PathLike | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
 ) -> Bunch:
-    """Render each mesh from each viewpoint.
+    """Render each mesh from each viewpoint, or in each pose.
 
-    The pictures are in perspective, upright and antialiased. Each mesh is centred on
-    its bounding box and scaled to a radius of 1, so its unit and origin do not matter.
+    The pictures are in perspective and antialiased. With `viewpoints`, a mesh stands
+    upright with the centre of its bounding box on the camera's axis, and its unit and
+    origin do not matter. With `poses`, it lies just where they say.
 
     Parameters
     ----------
     meshes : dict of str to trimesh.Trimesh, list of Trimesh, or Trimesh
         The objects, with +Y up. Nameless ones become "mesh0", "mesh1" and so on.
-    viewpoints : array-like of shape (n, 2) or (n,), or a list or dict of them
+    viewpoints : array-like of shape (n, 2) or (n,), or a list or dict of them, optional
         Azimuth and elevation in degrees, or a turntable's azimuth. A list of
         ``(n, 2)`` arrays, or a dict by name, gives each mesh a set of its own.
-    size : int, default=256
-        The side of the pictures in pixels, up to 4096.
+    size : int or (int, int), default=256
+        The side of the pictures in pixels, or their height and width; up to 4096.
     renderer : {"auto", "pyrender", "software"}, default="auto"
         "auto" is pyrender or, with one warning where OpenGL cannot start, the software
         renderer. Their pictures are alike, and may be mixed.
+    poses : array-like of shape (n, 4, 4) or (4, 4), or a list or dict of them, optional
+        In place of `viewpoints`, `distance` and `roll`: ``x_camera = R x_mesh + t``,
+        in the mesh's own origin, axes and units. A list of ``(n, 4, 4)`` arrays, or a
+        dict by name, gives each mesh a set of its own.
+    camera : skviews.geometry.Camera or array-like of shape (3, 3), optional
+        In place of `field_of_view`: the camera of pictures of this `size`.
     field_of_view : float, default=30
-        The angle across the frame, from 0.1 to 150 degrees.
+        The angle across the frame's shorter side, from 0.1 to 150 degrees.
     distance : float, default=None
         From the camera to the object's centre, in radii. By default the object nearly
         fills the frame and never leaves it, which is 4.0 radii at 30 degrees.
@@ -94,13 +109,16 @@ def render_views(
         The ground's grey level or RGB colour in 0..1, or a colour's name.
     masks : bool, default=True
         Whether to return masks, which take as much room as grey pictures.
+    depth : bool, default=False
+        Whether to return depth, which takes four times as much room.
     landmarks : int, default=None
         How many points to spread over each mesh and follow through its pictures, up to
         2000. The same mesh and number always give the same points.
     memmap : str or path-like, default=None
-        A new ``.npy`` file to stream the pictures to; masks go beside it, as
-        ``<stem>_masks.npy``. Both come back memory-mapped. Nothing is overwritten, and
-        an interrupted call leaves no file. Needed for more than 16 GiB.
+        A new ``.npy`` file to stream the pictures to; masks and depth go beside it, as
+        ``<stem>_masks.npy`` and ``<stem>_depth.npy``. All come back memory-mapped.
+        Nothing is overwritten, and an interrupted call leaves no file. Needed for more
+        than 16 GiB.
     n_jobs : int, default=None
         The number of joblib workers. It does not change the pictures.
     progress : bool, default=False
@@ -111,16 +129,22 @@ def render_views(
     data : sklearn.utils.Bunch
         One entry for each picture, all of the first mesh first, in the fields:
 
-        images : uint8 ndarray of shape (n, size, size) or (n, size, size, 3)
+        images : uint8 ndarray of shape (n, height, width) or (n, height, width, 3)
             Grey, unless `color` or `background` asks for colour.
         target : ndarray of shape (n,)
             The mesh's name.
         viewpoints : ndarray of shape (n, 2)
-            Azimuth and elevation.
+            Azimuth and elevation of the camera, seen from the mesh's centre.
         roll : ndarray of shape (n,)
             The turn in the picture.
-        masks : bool ndarray of shape (n, size, size), if asked for
+        poses : ndarray of shape (n, 4, 4)
+            From the mesh's own frame and units to the camera's.
+        camera : skviews.geometry.Camera
+            One for all the pictures.
+        masks : bool ndarray of shape (n, height, width), if asked for
             The pixels of which the object covers at least half.
+        depth : float32 ndarray of shape (n, height, width), if asked for
+            The camera's z in the mesh's units inside the mask, and 0 outside it.
         landmarks : ndarray of shape (n, landmarks, 2), if asked for
             Pixel (x, y) from the top-left pixel's centre; NaN where hidden.
 
@@ -135,25 +159,62 @@ def render_views(
     >>> data.target.tolist()
     ['box', 'box', 'box', 'ball', 'ball', 'ball']
     """
-    named = check_meshes(meshes)
-    sets = viewpoints_by_mesh(viewpoints, list(named))
-    counts = [len(one_set) for one_set in sets]
+    named, shape = check_meshes(meshes), _check_size(size)
+    camera = _choose_camera(camera, field_of_view, shape)
+    if viewpoints is not None and poses is None:
+        distance = distance or framing_distance(camera, shape)
+        sets, labels = _orbit(
+            viewpoints_by_mesh(viewpoints, list(named)), roll, distance
+        )
+    elif viewpoints is not None or poses is None:
+        raise ValueError("Pass either viewpoints or poses, and not both.")
+    elif distance is not None or np.any(roll):
+        raise ValueError("distance and roll go with viewpoints; poses include both.")
+    else:
+        sets, labels = poses_by_mesh(poses, list(named)), {}
+    target = np.repeat(list(named), [len(one_set) for one_set in sets])
     paint, ground = _check_colours(color, background)
-    paths = _check_room(memmap, sum(counts) * int(size) ** 2, len(ground), masks)
-    data = Bunch(
-        target=np.repeat(list(named), counts),
-        viewpoints=np.concatenate(sets),
-        roll=roll_by_picture(roll, counts),
-    )
-    distance = distance or framing_distance(field_of_view)
-    camera = Camera(int(size), float(field_of_view), float(distance))
-    studio = Studio(camera, _check_light(light), ground)
-    job = Job(choose_renderer(renderer), studio, paint, masks, landmarks)
+    pixel_bytes = {"images": len(ground), "masks": int(masks), "depth": 4 * depth}
+    paths = _check_room(memmap, len(target) * shape[0] * shape[1], pixel_bytes)
+    studio = Studio(camera, shape, _check_light(light), ground)
+    chosen, in_mesh_frame = choose_renderer(renderer), poses is not None
+    job = Job(chosen, studio, paint, masks, depth, landmarks, in_mesh_frame)
 
-    poses = np.split(camera_axes(data.viewpoints, data.roll), np.cumsum(counts)[:-1])
-    work = zip(named.values(), poses, strict=True)
+    work = zip(named.values(), sets, strict=True)
     with closing(job.run(work, n_jobs, progress)) as batches:
-        return Bunch(**join_batches(batches, sum(counts), paths), **data)
+        fields = join_batches(batches, len(target), paths)
+    return Bunch(**fields, target=target, **labels, camera=camera)
+
+
+def _orbit(
+    sets: list[NDArray], roll: ArrayLike, distance: float
+) -> tuple[list[NDArray], dict[str, NDArray]]:
+    """Give the poses of each mesh's `Surface`, and the angles of each picture."""
+    counts = [len(one_set) for one_set in sets]
+    labels = {"viewpoints": np.concatenate(sets), "roll": roll_by_picture(roll, counts)}
+    poses = make_poses(rotation_from_viewpoint(**labels), [0, 0, distance])
+    return np.split(poses, np.cumsum(counts)[:-1]), labels
+
+
+def _check_size(size: int | tuple[int, int]) -> tuple[int, int]:
+    sides = np.array([size, size] if isinstance(size, Integral) else size)
+    is_pair = sides.shape == (2,) and sides.dtype.kind in "iu"
+    if not (is_pair and sides.min() >= 1 and sides.max() <= MAX_SIDE):
+        raise ValueError(
+            f"size must be a whole number of pixels from 1 to {MAX_SIDE}, or a height "
+            f"and a width; got {size!r}."
+        )
+    return int(sides[0]), int(sides[1])
+
+
+def _choose_camera(
+    camera: Camera | ArrayLike | None, field_of_view: float, shape: tuple[int, int]
+) -> Camera:
+    if camera is None:
+        return centred_camera(shape, field_of_view)
+    if field_of_view != FIELD_OF_VIEW:
+        raise ValueError("Pass either camera or field_of_view, and not both.")
+    return check_camera(camera)
 
 
 def _check_colours(color: Colour, background: Colour) -> tuple[NDArray | None, NDArray]:
@@ -175,18 +236,20 @@ def _check_light(light: ArrayLike) -> NDArray:
 
 
 def _check_room(
-    memmap: str | os.PathLike | None, n_pixels: int, channels: int, masks: bool
+    memmap: str | os.PathLike | None, n_pixels: int, pixel_bytes: dict[str, int]
 ) -> dict[str, Path]:
     """Give the file for each field that goes to disk; the rest must fit in memory."""
     if memmap is None:
-        gib = n_pixels * (channels + int(masks)) / 2**30
+        gib = n_pixels * sum(pixel_bytes.values()) / 2**30
         if gib > MAX_GIB_IN_MEMORY:
             raise ValueError(
                 f"These views need {gib:,.0f} GiB, and the limit in memory is "
                 f'{MAX_GIB_IN_MEMORY}. Stream them to disk with memmap="views.npy".'
             )
         return {}
-    paths = {"images": Path(memmap).expanduser()}
-    if masks:
-        paths["masks"] = paths["images"].with_stem(f"{paths['images'].stem}_masks")
-    return paths
+    file = Path(memmap).expanduser()
+    return {
+        field: file if field == "images" else file.with_stem(f"{file.stem}_{field}")
+        for field, room in pixel_bytes.items()
+        if room
+    }
