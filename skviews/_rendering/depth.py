@@ -21,12 +21,16 @@ def render_depth_and_normals(
     """
     points = transform_points(pose, vertices)
     depth, face_index = render_depth_and_faces(points, faces, camera, shape)
+    return depth, facing_normals(points, faces)[face_index]
+
+
+def facing_normals(points: NDArray, faces: ArrayLike) -> NDArray:
+    """Give each face's unit normal towards the camera, then 0 for the face -1."""
     a, b, c = points[np.asarray(faces).T]
     normals = np.cross(b - a, c - a)
     lengths = np.copysign(np.linalg.norm(normals, axis=1), -np.vecdot(normals, a))
     normals /= np.where(lengths != 0, lengths, 1)[:, None]
-    with_background = np.vstack([normals, np.zeros(3)], dtype=np.float32)
-    return depth, with_background[face_index]
+    return np.vstack([normals, np.zeros(3)], dtype=np.float32)
 
 
 def render_depth_and_faces(

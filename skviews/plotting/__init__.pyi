@@ -4,5 +4,6 @@ from ._lcv_optimizers import OptimizerComparisonDisplay as OptimizerComparisonDi
 from ._lcv_posterior import PosteriorDisplay as PosteriorDisplay
 from ._lcv_slice import ObjectiveSliceDisplay as ObjectiveSliceDisplay
 from ._lcv_synthesis import SynthesisDisplay as SynthesisDisplay
+from ._poses import PoseDisplay as PoseDisplay
 from ._recognition import RecognitionDisplay as RecognitionDisplay
 from ._view_sphere import ViewSphereDisplay as ViewSphereDisplay

@@ -9,12 +9,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.patches import Rectangle
 
-from skviews._core.pictures import to_uint8
-from skviews._core.sources import read_whole
+from skviews.plotting._photo import add_caption, show_photo
 from skviews.plotting._text import viewpoint_text
-
-#: A scene is drawn with about this many pixels along its longer side at most.
-MAX_SIDE = 1600
 
 
 class DetectionDisplay:
@@ -64,13 +60,7 @@ class DetectionDisplay:
         if ax is None:
             _, ax = plt.subplots(layout="constrained")
         self.ax_, self.figure_ = ax, ax.figure
-        pixels = read_whole(self.scene, "scene")
-        height, width = pixels.shape[:2]
-        step = math.ceil(max(height, width) / MAX_SIDE)
-        shown = to_uint8(pixels[::step, ::step])
-        ax.imshow(shown, cmap="gray", vmin=0, vmax=255, extent=(0, width, height, 0))
-        ax.set_autoscale_on(False)
-        ax.set_axis_off()
+        show_photo(ax, self.scene, "scene", corner=0)
         self.boxes_: list[Any] = []
         self.captions_: list[Any] = []
         for index, detection in enumerate(self.detections):
@@ -88,11 +78,7 @@ class DetectionDisplay:
         caption = f"{detection.label} ({detection.score:.2f})"
         if not math.isnan(detection.azimuth):
             caption += "\n" + viewpoint_text(detection.azimuth, detection.elevation)
-        style = {"color": "white", "fontsize": "x-small", "va": "bottom"}
-        label = {"color": colour, "pad": 1}
-        self.captions_.append(
-            self.ax_.text(x0, y0, caption, bbox=label, parse_math=False, **style)
-        )
+        self.captions_.append(add_caption(self.ax_, x0, y0, caption, colour))
 
 
 def draw_scenes(scenes: Sequence[tuple[Path, Sequence[Any]]]) -> Any:
