@@ -1,3 +1,4 @@
+from ._bop import load_bop as load_bop
 from ._chair_views import make_chairs as make_chairs
 from ._coil import fetch_coil20 as fetch_coil20
 from ._coil import fetch_coil100 as fetch_coil100

@@ -10,8 +10,6 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 from skviews._core.viewpoints import angle_between, check_viewpoints
 
-__all__ = ["angular_error", "viewpoint_scorer"]
-
 
 def angular_error(true: ArrayLike, predicted: ArrayLike) -> NDArray:
     """Measure the great-circle angle between two lists of viewpoints.
