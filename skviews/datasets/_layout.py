@@ -16,6 +16,10 @@ MASKS_NAME = "masks"
 FLAT_NAME = re.compile(r"(?P<object>.+)__(?P<view>\d+)")
 
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
+#: The suffixes of cameras' raw files, and of other pictures that are not read.
+_UNREADABLE = re.compile(
+    r"\.(arw|cr[23]|dng|exr|jp2|jxl|nef|orf|psd|raf|rw2|tga)", re.I
+)
 _EXPECTED = "one folder of pictures for each object, or names such as obj1__0.png"
 
 
@@ -23,7 +27,7 @@ def find_pictures(root: Path) -> dict[Path, str]:
     """Map each picture under `root` to its object's name, in natural order."""
     if root.is_file():
         raise NotADirectoryError(f"{root} is a file, not a folder with {_EXPECTED}.")
-    folders = _subfolders(root)
+    folders = subfolders(root)
     named = {
         file: composed(folder.name)
         for folder in folders
@@ -34,14 +38,23 @@ def find_pictures(root: Path) -> dict[Path, str]:
     flat = {file: composed(match["object"]) for file, match in matches.items() if match}
     found = max(named, flat, key=len)
     left_out = [file for file in _pictures_below(root) if file not in found]
+    unread = [file for folder in (root, *folders) for file in _unreadable_in(folder)]
     if not found:
-        instead = f" Found {left_out[0]} instead." if left_out else ""
+        instead = (
+            f" Found {others[0]} instead." if (others := left_out + unread) else ""
+        )
         raise ValueError(f"{root} must hold {_EXPECTED}.{instead}")
     if left_out:
         warnings.warn(
             f"{len(left_out)} picture(s), such as {left_out[0]}, belong to no object "
             f"and are left out: {root} should hold {_EXPECTED}.",
             stacklevel=4,  # The caller of `load_images`.
+        )
+    if unread:
+        warnings.warn(
+            f"{len(unread)} picture(s), such as {unread[0]}, are in a format that is "
+            "not read, and are left out. Export them as JPEG or PNG.",
+            stacklevel=4,
         )
     return found
 
@@ -69,6 +82,11 @@ def find_masks(files: list[Path]) -> list[Path] | None:
                 "though other pictures have one. Give masks for all or for none."
             )
     return [masks[file.parent, folded(file.stem)] for file in files]
+
+
+def subfolders(folder: Path) -> list[Path]:
+    """List the user's folders inside `folder`, in natural order."""
+    return [p for p in _entries(folder) if p.is_dir() and not is_hidden(p.name)]
 
 
 def is_hidden(name: str) -> bool:
@@ -104,17 +122,20 @@ def _named(folder: Path, name: str) -> list[Path]:
     return sorted(path for path in folder.iterdir() if path.name.lower() == name)
 
 
-def _subfolders(folder: Path) -> list[Path]:
-    return [p for p in _entries(folder) if p.is_dir() and not is_hidden(p.name)]
-
-
 def _pictures_in(folder: Path) -> list[Path]:
     return [p for p in _entries(folder) if is_picture_name(p) and not p.is_dir()]
+
+
+def _unreadable_in(folder: Path) -> list[Path]:
+    """List the pictures that are not read, and have no copy beside them that is."""
+    files = sorted(p for p in folder.glob("[!.]*") if _UNREADABLE.fullmatch(p.suffix))
+    copies = {folded(p.stem) for p in _pictures_in(folder)} if files else set()
+    return [file for file in files if folded(file.stem) not in copies]
 
 
 def _pictures_below(folder: Path, depth: int = 2) -> Iterator[Path]:
     """Yield the pictures that a user may have meant to be read, masks aside."""
     yield from _pictures_in(folder)
-    for subfolder in _subfolders(folder) if depth else []:
+    for subfolder in subfolders(folder) if depth else []:
         if subfolder.name.lower() != MASKS_NAME:
             yield from _pictures_below(subfolder, depth - 1)

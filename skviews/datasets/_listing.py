@@ -15,10 +15,32 @@ from skviews.datasets._layout import (
     find_masks,
     find_pictures,
     find_tables,
+    folded,
+    subfolders,
 )
 from skviews.datasets._viewpoint_table import read_viewpoints
 
-MESH_SUFFIXES = (".glb", ".gltf", ".obj", ".off", ".ply", ".stl")
+MESH_SUFFIXES = (
+    ".3mf",
+    ".glb",
+    ".gltf",
+    ".obj",
+    ".off",
+    ".ply",
+    ".step",
+    ".stl",
+    ".stp",
+)
+#: The names of 3-D files that must be exported first. Creo numbers its versions, as in
+#: ``cap.prt.3``.
+_UNREADABLE = re.compile(
+    r"(?P<stem>.+)\.(?:"
+    r"sld(?:prt|asm)|ige?s|f3[dz]|ipt|iam|cat(?:part|product)|cgr|3dxml|par|psm|jt"
+    r"|(?:prt|asm)(?:\.\d+)?|x_[tb]|sa[tb]|fcstd|scad|brep|3dm|skp|dwg|dxf|ifc|rvt"
+    r"|shapr|scdoc|stp[xz]|amf|blend|fbx|dae|3ds|max|c4d|usd[acz]?|wrl|vrml|x3d|vt[kp]"
+    r"|(?:obj|ply|ste?p|stl)\.(?:gz|zip))",
+    re.IGNORECASE,
+)
 #: COIL's turntable stopped every 5 degrees, 72 times.
 _COIL_STEP, _COIL_VIEWS = 5, 72
 
@@ -33,11 +55,33 @@ class Photos(NamedTuple):
 
 
 def list_meshes(path: Path) -> list[Path]:
-    """Give the mesh files in a folder, or `path` itself if it is one."""
+    """Give the mesh files in a folder, or `path` itself if it is one.
+
+    A CAD file that cannot be read is an error, unless its export lies beside it.
+    """
     if not path.exists():
         raise FileNotFoundError(f"{path} does not exist.")
-    entries = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
-    return [p for p in entries if p.suffix.lower() in MESH_SUFFIXES and not p.is_dir()]
+    files = _visible_files(path) if path.is_dir() else [path]
+    meshes = [file for file in files if file.suffix.lower() in MESH_SUFFIXES]
+    exported = {folded(file.stem) for file in meshes}
+    names = filter(None, (_UNREADABLE.fullmatch(file.name) for file in files))
+    if unread := [name[0] for name in names if folded(name["stem"]) not in exported]:
+        more = f" and {len(unread) - 5} more" if len(unread) > 5 else ""
+        raise ValueError(
+            f"Cannot read {', '.join(unread[:5])}{more} in {files[0].parent}. Export "
+            "each as STEP, 3MF, STL, OBJ or GLB under the same name, or move it away."
+        )
+    return meshes
+
+
+def meshes_in_subfolders(path: Path) -> list[Path]:
+    """Give the 3-D files one folder down, which a user may have meant to be read."""
+    return [
+        file
+        for folder in (subfolders(path) if path.is_dir() else [])
+        for file in _visible_files(folder)
+        if file.suffix.lower() in MESH_SUFFIXES or _UNREADABLE.fullmatch(file.name)
+    ]
 
 
 def list_images(path: StrPath, azimuth_step: float | None = None) -> Photos:
@@ -47,6 +91,12 @@ def list_images(path: StrPath, azimuth_step: float | None = None) -> Photos:
     files, target = list(objects), np.array(list(objects.values()))
     viewpoints = _find_viewpoints(root, files, azimuth_step)
     return Photos(files, target, viewpoints, find_masks(files))
+
+
+def _visible_files(folder: Path) -> list[Path]:
+    """List files, but not hidden ones nor the locks that CAD programs leave."""
+    entries = sorted(folder.glob("[!.]*"))
+    return [p for p in entries if not p.name.startswith("~$") and not p.is_dir()]
 
 
 def _find_viewpoints(

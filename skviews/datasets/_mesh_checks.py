@@ -9,6 +9,7 @@ from trimesh import Trimesh
 
 Meshes = Mapping[Any, Trimesh] | Sequence[Trimesh] | Trimesh
 
+MAX_FILE_BYTES = 2**30
 MAX_FACES = 20_000_000
 
 

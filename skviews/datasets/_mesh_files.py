@@ -1,24 +1,29 @@
 """Meshes from the files that people export."""
 
-import codecs
-import io
 import os
-import re
+import warnings
 from pathlib import Path
-from typing import Any, cast
 
 import numpy as np
 import trimesh
-from numpy.typing import NDArray
 from sklearn.utils._param_validation import StrOptions, validate_params
-from trimesh.resolvers import FilePathResolver
-from trimesh.visual import TextureVisuals
-from trimesh.visual.material import Material, MultiMaterial, SimpleMaterial
 
-from skviews.datasets._listing import MESH_SUFFIXES, list_meshes
-from skviews.datasets._mesh_checks import check_mesh
+from skviews.datasets._listing import MESH_SUFFIXES, list_meshes, meshes_in_subfolders
+from skviews.datasets._mesh_checks import MAX_FILE_BYTES, check_mesh
+from skviews.datasets._mesh_formats import gltf, obj, off, ply, step, stl, threemf
+from skviews.datasets._mesh_formats.parts import join_parts
 
-MAX_FILE_BYTES = 2**30
+_READERS = {
+    ".3mf": threemf.read_3mf,
+    ".glb": gltf.read_gltf,
+    ".gltf": gltf.read_gltf,
+    ".obj": obj.read_obj,
+    ".off": off.read_off,
+    ".ply": ply.read_ply,
+    ".step": step.read_step,
+    ".stl": stl.read_stl,
+    ".stp": step.read_step,
+}
 
 #: For each axis that may point up, the rotation that turns it to +Y.
 TO_Y_UP = {
@@ -38,14 +43,14 @@ TO_Y_UP = {
 def load_meshes(path: str | os.PathLike, up: str = "y") -> dict[str, trimesh.Trimesh]:
     """Read a mesh file, or every mesh file in a folder.
 
-    Each OBJ, STL, PLY, OFF, GLB or glTF file is one object. Its parts are moved into
-    place and joined, and its stray lines and points are dropped. Its unit and origin
-    are kept, and do not matter to `render_views`.
+    Each STEP, 3MF, STL, OBJ, PLY, OFF, GLB or glTF file is one object. Its parts are
+    moved into place and joined, and its stray lines and points are dropped. Its origin
+    is kept. STEP and 3MF load in millimetres, and other formats keep their numbers.
 
     Parameters
     ----------
     path : str or path-like
-        A file or a folder. Subfolders, hidden files and other formats are passed over.
+        A file or a folder. Hidden files, and those that are not CAD, are passed over.
     up : {"y", "z", "x", "-y", "-z", "-x"}, default="y"
         The axis that points up in the files; most CAD programs use "z". The meshes
         are rotated so that it becomes +Y.
@@ -60,7 +65,15 @@ def load_meshes(path: str | os.PathLike, up: str = "y") -> dict[str, trimesh.Tri
     FileNotFoundError
         If `path` does not exist.
     ValueError
-        If there is no mesh file, or one is empty, corrupt, not finite or over 1 GiB.
+        If there is no mesh file; if one is empty, cut short, corrupt, not finite or
+        over 1 GiB; or if a CAD file, such as SLDPRT or IGES, must first be exported.
+    ImportError
+        For a STEP file, on a platform that has no wheel of cascadio.
+
+    Warns
+    -----
+    UserWarning
+        If a texture is missing or damaged, or if subfolders hold mesh files.
 
     Examples
     --------
@@ -84,8 +97,17 @@ def _mesh_files(path: Path) -> dict[str, Path]:
                 f"{files[file.stem]} and {file.name} would both be named "
                 f"{file.stem!r}; rename or remove one."
             )
+    below = meshes_in_subfolders(path)
     if not files:
-        raise ValueError(f"Found no mesh file ({', '.join(MESH_SUFFIXES)}) at {path}.")
+        suffixes = ", ".join(MESH_SUFFIXES)
+        hint = f" Subfolders are not read; one holds {below[0]}." if below else ""
+        raise ValueError(f"Found no mesh file ({suffixes}) at {path}.{hint}")
+    if below:
+        warnings.warn(
+            f"{len(below)} mesh file(s) in subfolders, such as {below[0]}, are left "
+            f"out. Move them into {path} to read them.",
+            stacklevel=4,  # The caller of `load_meshes`.
+        )
     return files
 
 
@@ -94,48 +116,15 @@ def _read_mesh(file: Path, up: str) -> trimesh.Trimesh:
         raise ValueError(f"{file} is over the limit of 1 GiB for a mesh file.")
     try:
         with np.errstate(all="ignore"):
-            mesh = _join_parts(_read_parts(file))
-    except Exception as error:  # Each of trimesh's parsers fails in its own way.
-        raise ValueError(f"{file} cannot be read as a mesh: {error!r}") from error
+            mesh = join_parts(_READERS[file.suffix.lower()](file))
+    except (ValueError, OSError) as error:
+        raise ValueError(f"{file} cannot be read as a mesh: {error}") from error
+    except (ImportError, MemoryError, Warning):
+        raise
+    except Exception as error:  # Any field of a file may be absent, or of a wrong type.
+        raise ValueError(
+            f"{file} cannot be read as a mesh: it is corrupt ({error!r})."
+        ) from error
     check_mesh(mesh, str(file))
-    mesh.remove_unreferenced_vertices()
     mesh.vertices = mesh.vertices @ np.transpose(TO_Y_UP[up])
     return mesh
-
-
-def _read_parts(file: Path) -> list[trimesh.Trimesh]:
-    content, kind = file.read_bytes(), file.suffix.lower()[1:]
-    if kind == "obj":
-        # trimesh skips a line that has a byte order mark, an indent or tabs.
-        content = content.removeprefix(codecs.BOM_UTF8).replace(b"\t", b" ")
-        content = re.sub(rb"\n +", b"\n", content.lstrip())
-    # Processing would drop the vertices that are not finite, and hide the fault.
-    scene = trimesh.load_scene(
-        io.BytesIO(content), kind, FilePathResolver(str(file)), process=False
-    )
-    return [part for part in scene.dump() if isinstance(part, trimesh.Trimesh)]
-
-
-def _join_parts(parts: list[trimesh.Trimesh]) -> trimesh.Trimesh:
-    """Join meshes. trimesh's own way packs materials into one, and spoils them."""
-    if len(parts) == 1:
-        return parts[0]
-    if not any(isinstance(part.visual, TextureVisuals) for part in parts):
-        return cast(trimesh.Trimesh, trimesh.util.concatenate(parts))
-    materials, uvs = zip(*map(_material_and_uv, parts), strict=True)
-    owners = np.repeat(range(len(parts)), [len(part.faces) for part in parts])
-    visual = TextureVisuals(
-        np.vstack(uvs), MultiMaterial(list(materials)), face_materials=owners
-    )
-    vertices, faces = trimesh.util.append_faces(
-        [part.vertices for part in parts], [part.faces for part in parts]
-    )
-    return trimesh.Trimesh(vertices, faces, visual=visual, process=False)
-
-
-def _material_and_uv(part: trimesh.Trimesh) -> tuple[Material, NDArray]:
-    visual: Any = part.visual
-    no_uv = np.zeros((len(part.vertices), 2))
-    if isinstance(visual, TextureVisuals):
-        return visual.material, no_uv if visual.uv is None else visual.uv
-    return SimpleMaterial(diffuse=visual.main_color), no_uv

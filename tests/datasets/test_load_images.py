@@ -102,6 +102,14 @@ def test_misplaced_pictures_are_reported(tmp_path, name):
     assert caught[0].filename == __file__
 
 
+def test_a_raw_file_without_a_readable_copy_is_reported(tmp_path):
+    paint(tmp_path, "cup/1.jpg")
+    for name in ["1.DNG", "2.DNG"]:
+        (tmp_path / "cup" / name).touch()
+    with pytest.warns(UserWarning, match=r"^1 picture.*2\.DNG.*Export them"):
+        assert len(load_images(tmp_path).images) == 1
+
+
 def test_missing_and_empty_folders(tmp_path):
     with pytest.raises(FileNotFoundError, match="absent"):
         load_images(tmp_path / "absent")

@@ -83,13 +83,33 @@ def test_parts_keep_their_places_and_colours_and_lose_lines_and_points(tmp_path)
 def test_a_folder_is_read_in_order_and_without_its_strays(tmp_path):
     for name in ["b.obj", "a.obj"]:
         (tmp_path / name).write_text(TETRAHEDRON)
-    for name in ["._a.obj", ".DS_Store", "notes.txt"]:
+    for name in ["._a.obj", ".DS_Store", "notes.txt", "~$c.SLDPRT", "A.sldprt"]:
         (tmp_path / name).write_text("junk")
     (tmp_path / "old.obj").mkdir()
     assert list(load_meshes(str(tmp_path))) == ["a", "b"]
 
 
-@pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.parametrize("name", ["cap.SLDPRT", "cap.igs", "cap.f3d", "cap.prt.3"])
+def test_a_cad_file_that_needs_exporting_is_named(tmp_path, name):
+    (tmp_path / "a.obj").write_text(TETRAHEDRON)
+    (tmp_path / name).touch()
+    for path in (tmp_path, tmp_path / name):
+        with pytest.raises(ValueError, match=f"{name}.*Export each as STEP"):
+            load_meshes(path)
+
+
+def test_meshes_in_subfolders_are_reported(tmp_path):
+    (tmp_path / "nuts").mkdir()
+    (tmp_path / "nuts/m4.obj").write_text(TETRAHEDRON)
+    with pytest.raises(ValueError, match=r"Subfolders are not read.*m4\.obj"):
+        load_meshes(tmp_path)
+    (tmp_path / "a.obj").write_text(TETRAHEDRON)
+    with pytest.warns(UserWarning, match=r"m4\.obj, are left out") as caught:
+        assert list(load_meshes(tmp_path)) == ["a"]
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("kind", [*FORMATS, "gltf", "3mf"])
 @pytest.mark.parametrize(
     "content", [b"", np.random.default_rng(0).bytes(999), b"a b\n"]
 )
@@ -105,7 +125,7 @@ def test_empty_and_junk_files_are_named(tmp_path, kind, content):
         (TETRAHEDRON.replace("v 1", "v nan"), "NaN or infinite"),
         (TETRAHEDRON.replace("v 1", "v inf"), "NaN or infinite"),
         (CORNERS, "no triangles"),
-        (CORNERS + "f 1 2 9\n", "cannot be read"),
+        (CORNERS + "f 1 2 9\n", "missing vertices"),
         ("v 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3\n", "no surface"),
     ],
 )

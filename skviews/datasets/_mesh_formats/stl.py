@@ -1,0 +1,54 @@
+"""STL, as text or binary."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skviews.datasets._mesh_formats.parts import Part
+
+_HEADER_BYTES = 84
+_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", 9), ("spare", "<u2")])
+# Binary files too may start with "solid".
+_TEXT_START = re.compile(
+    rb"(\xef\xbb\xbf)?\s*solid[^\r\n]*[\r\n]\s*(facet|endsolid)", re.I
+)
+
+
+def read_stl(file: Path) -> list[Part]:
+    """Give all solids as one part, whose triangles share no vertices."""
+    content = file.read_bytes()
+    read = _text_corners if _TEXT_START.match(content) else _binary_corners
+    vertices = read(content).reshape(-1, 3)
+    return [Part(vertices, np.arange(len(vertices)).reshape(-1, 3))]
+
+
+def _binary_corners(content: bytes) -> NDArray:
+    if len(content) < _HEADER_BYTES:
+        raise ValueError("it is cut short, or is not STL.")
+    held, rest = divmod(len(content) - _HEADER_BYTES, _FACET.itemsize)
+    count = int.from_bytes(content[_HEADER_BYTES - 4 : _HEADER_BYTES], "little")
+    if count == 0:  # A program that writes to a stream cannot go back to fill it in.
+        count = held + bool(content[len(content) - rest :].strip(b"\0 \r\n"))
+    if held < count:
+        raise ValueError(f"it is cut short, at {held:,} of {count:,} triangles.")
+    surplus = content[_HEADER_BYTES + count * _FACET.itemsize :]
+    if rest == 0 and len(set(surplus)) > 2:
+        raise ValueError(f"it holds {held:,} triangles, but its header says {count:,}.")
+    return np.frombuffer(content, _FACET, count, _HEADER_BYTES)["corners"]
+
+
+def _text_corners(content: bytes) -> NDArray:
+    text = content.lower().rstrip(b"\0\x1a \t\r\n")
+    # Names are dropped, since they may hold any keyword.
+    text = re.sub(rb"solid[^\r\n]*", b"solid", text)
+    n_closed = text.count(b"endsolid")
+    is_closed = text.rfind(b"endsolid") > text.rfind(b"facet")
+    is_whole = is_closed and text.count(b"solid") == 2 * n_closed
+    if not (is_whole or (n_closed == 0 and text.endswith(b"endfacet"))):
+        raise ValueError("it is cut short.")
+    corners = re.findall(rb"vertex\s+(\S+\s+\S+\s+\S+)", text)
+    if len(corners) != 3 * text.count(b"endfacet"):
+        raise ValueError("it has facets that are not triangles.")
+    return np.array(b" ".join(corners).split(), float)
