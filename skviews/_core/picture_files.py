@@ -109,9 +109,16 @@ def read_picture(path: StrPath, *, max_side: int | None = MAX_SIDE) -> Picture:
 def convert_picture(
     image: Image.Image, name: str, *, max_side: int | None = MAX_SIDE
 ) -> Picture:
-    """Give for an opened image what `read_picture` does for its file."""
+    """Give for an opened image what `read_picture` does for its file.
+
+    A colour image that was made in memory keeps three channels, as an array would.
+    """
     with _errors_naming(name):
-        return _to_picture(image, image.size, max_side)
+        picture = _to_picture(image, image.size, max_side)
+    is_made_in_colour = image.format is None and Image.getmodebase(image.mode) != "L"
+    if is_made_in_colour and picture.pixels.ndim == 2:
+        return picture._replace(pixels=np.dstack([picture.pixels] * 3))
+    return picture
 
 
 def is_picture_name(path: Path) -> bool:
