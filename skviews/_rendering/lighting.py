@@ -52,11 +52,13 @@ def illuminate(
     *,
     roughness: float,
     bevel: float,
+    bumps: NDArray,
     random: np.random.Generator,
 ) -> Illumination:
     """Light a render. The table touches the shape, and has the normal `up`.
 
-    `bevel` rounds the edges by that many pixels, which makes them glint.
+    `bevel` rounds the edges by that many pixels, which makes them glint, and
+    `bumps` is ``(h, w, 3)`` to add to the normals.
     """
     vertices = (shape.vertices @ pose[:3, :3].T).astype(F)
     height, width = buffers.faces.shape
@@ -69,7 +71,7 @@ def illuminate(
     points = (rays * depth[..., None] - pose[:3, 3]).astype(F)
     flat = np.vstack([buffers.planes[:, :3], up], dtype=F).take(buffers.faces, axis=0)
     rounded = cv2.GaussianBlur(flat * is_object[..., None], (0, 0), bevel)
-    rounded[~is_object] = up
+    rounded = np.where(is_object[..., None], rounded + bumps, flat)
 
     scatter = random.normal(size=(len(lights.radii), N_SAMPLES, 3))
     samples = lights.directions[:, None] + 0.6 * lights.radii[:, None, None] * scatter

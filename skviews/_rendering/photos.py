@@ -15,7 +15,7 @@ from scipy.spatial.transform import Rotation
 
 from skviews._rendering.edges import find_edges
 from skviews._rendering.lighting import Illumination, Lights, illuminate
-from skviews._rendering.maps import draw_map
+from skviews._rendering.geometry_map import draw_map
 from skviews._rendering.shapes import BACKGROUND, Buffers, Shape, render
 
 F = np.float32
@@ -62,9 +62,10 @@ def simulate_photo(
         intrinsics,
         buffers,
         up,
-        _random_lights(up, ground.mean(axis=(0, 1)), random),
+        _random_lights(up, _mean_color(ground), random),
         roughness=_log_uniform(random, 0.03, 0.6),
         bevel=_log_uniform(random, 0.3, 1.5) * min(fill, 1) * size / 96,
+        bumps=_random_bumps(side, random),
         random=random,
     )
     albedo = shape.colors if keep_colors else shape.colors * _tint(ground, random)
@@ -76,6 +77,10 @@ def simulate_photo(
 
 def _log_uniform(random: Generator, low: float, high: float) -> float:
     return float(np.exp(random.uniform(np.log(low), np.log(high))))
+
+
+def _mean_color(picture: NDArray) -> NDArray:
+    return np.array(cv2.mean(picture)[:3], F)
 
 
 def _around(axis: NDArray, angle: float, random: Generator) -> NDArray:
@@ -125,7 +130,7 @@ def _random_color(random: Generator, grey_share: float) -> NDArray:
 def _tint(ground: NDArray, random: Generator) -> NDArray:
     """Give the object's colour, which is at times that of its background."""
     if random.random() < 0.15:
-        same = ground.mean(axis=(0, 1)) ** (1 / GAMMA)
+        same = _mean_color(ground) ** (1 / GAMMA)
         return (same * random.uniform(0.8, 1.15)).clip(0.05, 0.97).astype(F)
     return _random_color(random, 0.5)
 
@@ -136,21 +141,37 @@ def _noise(side: int, cells: tuple[int, int], random: Generator) -> NDArray:
     return cv2.resize(coarse, (side, side), interpolation=cv2.INTER_CUBIC)[..., None]
 
 
+def _random_bumps(side: int, random: Generator) -> NDArray:
+    """Give the tilts of a surface that is warped, scratched or finely embossed."""
+    height = random.uniform(0, 1.5) * _noise(side, (6, 6), random)
+    if random.random() < 0.4:
+        marks = np.zeros((side, side), F)
+        for centre in random.uniform(0, side, (random.integers(1, 8), 2)):
+            strokes = centre + random.normal(0, side / 40, (random.integers(2, 9), 2))
+            cv2.polylines(marks, [strokes.astype(np.int32)], False, 1)
+        height[..., 0] += random.uniform(0, 1.2) * cv2.GaussianBlur(marks, (0, 0), 0.8)
+    return np.dstack([*np.gradient(height[..., 0]), np.zeros((side, side), F)])
+
+
 def _random_ground(side: int, random: Generator) -> NDArray:
     """Give the linear albedo of a table that may have grain, stains and borders."""
     color = _random_color(random, 0.75)
-    if random.random() < 0.4:
+    if random.random() < 0.6:
         color = 1 - (1 - color) * random.uniform(0.1, 0.6)
     ground = np.tile(color.astype(F), (side, side, 1))
     for _ in range(random.choice([0, 1, 2], p=[0.7, 0.2, 0.1])):
         ends = random.uniform(0, side, 2) + np.outer([-4, 4], random.normal(0, side, 2))
         is_faint = random.random() < 0.6
-        other = color * random.uniform(0.8, 1.15) if is_faint else _random_color(random, 0.7)
+        other = (
+            color * random.uniform(0.8, 1.15)
+            if is_faint
+            else _random_color(random, 0.7)
+        )
         width = int(_log_uniform(random, 1, side / 2))
         cv2.line(ground, *ends.astype(int).tolist(), other.tolist(), width)
     ground = cv2.GaussianBlur(ground, (0, 0), _log_uniform(random, 0.5, 6))
     ground *= 1 + random.uniform(0, 0.08) * _noise(side, (3, 3), random)
-    for _ in range(random.choice([0, 1, 3], p=[0.6, 0.2, 0.2])):
+    for _ in range(random.choice([0, 1, 3], p=[0.7, 0.15, 0.15])):
         cells = (int(_log_uniform(random, 3, 90)), int(_log_uniform(random, 3, 90)))
         ground *= 1 + _log_uniform(random, 0.01, 0.12) * _noise(side, cells, random)
     return ground.clip(0.02, 1) ** F(GAMMA)
@@ -159,9 +180,11 @@ def _random_ground(side: int, random: Generator) -> NDArray:
 def _random_lights(up: NDArray, table: NDArray, random: Generator) -> Lights:
     """Give a few lamps, light from the room, and light back from the table."""
     camera = np.array([0.0, 0.0, -1.0])
-    n_lamps = random.integers(1, 4)
+    n_lamps = random.choice([1, 1, 2, 3])
     lamps = [
-        _around(up if random.random() < 0.6 else camera, random.uniform(0, 1.2), random)
+        _around(
+            up if random.random() < 0.6 else camera, random.uniform(0.1, 1.2), random
+        )
         for _ in range(n_lamps)
     ]
     first = _around(up, 1.0, random)
@@ -170,7 +193,7 @@ def _random_lights(up: NDArray, table: NDArray, random: Generator) -> Lights:
     below = turns.apply(first - 1.7 * (first @ up) * up)
     directions = np.vstack([lamps, room, below / np.linalg.norm(below[0])])
     radii = [_log_uniform(random, 0.05, 0.6) for _ in lamps] + [0.7] * 7
-    share = random.uniform(0.05, 0.9)
+    share = random.uniform(0.15, 0.92)
     powers = np.r_[random.dirichlet([2] * n_lamps) * share, [(1 - share) / 3] * 4]
     colors = powers[:, None] * np.exp(random.normal(0, 0.05, (len(powers), 3)))
     colors /= max((directions[: len(powers)] @ up).clip(0) @ powers, 0.4)
@@ -192,7 +215,7 @@ def _shade(
         cells = int(_log_uniform(random, 4, 120))
         color *= 1 + random.uniform(0, 0.12) * _noise(side, (cells, cells), random)
     # Light that the object blocks comes back in its colour, and never has a hard edge.
-    bounce = random.uniform(0.15, 0.8) * color * light.blocked
+    bounce = _log_uniform(random, 0.08, 0.8) * color * light.blocked
     body = color * (light.direct + bounce)
     if random.random() < 0.4:  # Light spreads inside translucent plastic.
         spread, cover = (
@@ -203,18 +226,24 @@ def _shade(
     gloss = 0.0 if random.random() < 0.2 else random.uniform(0.01, 0.06)
     fresnel = gloss * (1 + 10 * (1 - light.facing[..., None]) ** 4)
     if random.random() < 0.1:
-        body, fresnel = body * random.uniform(0.2, 0.7), color * random.uniform(0.2, 0.6)
+        body, fresnel = (
+            body * random.uniform(0.2, 0.7),
+            color * random.uniform(0.2, 0.6),
+        )
     body += fresnel * light.reflected * (1 + 0.3 * _noise(side, (5, 5), random))
 
-    shadow = 0.0 if random.random() < 0.3 else random.uniform(0.3, 1)
+    shadow = 0.0 if random.random() < 0.25 else min(random.uniform(0.4, 1.5), 1)
     penumbra = _log_uniform(random, 0.8, 5)
-    lit = (light.direct.sum(axis=2) + 1e-4) / ((light.direct + light.blocked).sum(axis=2) + 1e-4)
+    green = light.direct[..., 1] + F(1e-4)
+    lit = green / (green + light.blocked[..., 1])
     outside = (~is_object[..., 0]).astype(F)
-    lit, cover = (cv2.GaussianBlur(each, (0, 0), penumbra) for each in (lit * outside, outside))
+    lit, cover = (
+        cv2.GaussianBlur(each, (0, 0), penumbra) for each in (lit * outside, outside)
+    )
     blocked = shadow * (1 - lit / (cover + F(1e-6)))[..., None]
-    table = ground * (1 - blocked * (1 - random.uniform(0, 0.7) * albedo.mean(axis=0)))
+    table = ground * (1 - blocked * (1 - random.uniform(0, 0.5) * albedo.mean(axis=0)))
     if random.random() < 0.12:  # Cut out, or lit from behind.
-        table = np.full(3, random.choice([0, 1.5, 1.5]), F)
+        table = np.full(3, random.choice([0, 1.5, 1.5, 1.5, 1.5]), F)
     return np.where(is_object, body, table).astype(F).clip(0)
 
 
@@ -225,8 +254,8 @@ def _expose(
     size = len(radiance) // SUPERSAMPLING
     radiance = cv2.resize(radiance, (size, size), interpolation=cv2.INTER_AREA)
     scale = min(fill, 1) * size / 96
-    blur = cv2.GaussianBlur(radiance, (0, 0), _log_uniform(random, 0.4, 3) * scale)
-    match random.choice(["sharp", "blurred", "shallow"], p=[0.5, 0.2, 0.3]):
+    blur = cv2.GaussianBlur(radiance, (0, 0), _log_uniform(random, 0.5, 3.5) * scale)
+    match random.choice(["sharp", "blurred", "shallow"], p=[0.45, 0.25, 0.3]):
         case "blurred":
             radiance += random.uniform(0.5, 1) * (blur - radiance)
         case "shallow":
@@ -238,8 +267,8 @@ def _expose(
     if random.random() < 0.3:
         glare = cv2.GaussianBlur(radiance, (0, 0), size / 12)
         radiance += random.uniform(0, 0.4) * (glare - radiance)
-        radiance += random.uniform(0, 0.5) * (radiance.mean(axis=(0, 1)) - radiance)
-    radiance *= _log_uniform(random, 0.35, 1.5) * np.exp(random.normal(0, 0.05, 3))
+        radiance += random.uniform(0, 0.6) ** 2 * (_mean_color(radiance) - radiance)
+    radiance *= _log_uniform(random, 0.4, 1.4) * np.exp(random.normal(0, 0.05, 3))
     pixels = 255 * radiance.clip(0, 1) ** F(1 / random.uniform(1.6, 2.4))
     if random.random() < 0.3:
         pixels += random.uniform(0, 1) * (pixels - cv2.GaussianBlur(pixels, (0, 0), 1))
@@ -248,5 +277,7 @@ def _expose(
     pixels = np.rint(pixels).clip(0, 255).astype(np.uint8)
     if random.random() < 0.25:
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(60, 98))]
-        pixels = cv2.imdecode(cv2.imencode(".jpg", pixels, quality)[1], cv2.IMREAD_COLOR)
+        pixels = cv2.imdecode(
+            cv2.imencode(".jpg", pixels, quality)[1], cv2.IMREAD_COLOR
+        )
     return pixels

@@ -1,0 +1,1 @@
+"""The path from a picture to a verified pose: propose, retrieve, refine and verify."""

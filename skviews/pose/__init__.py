@@ -1,0 +1,1 @@
+"""A mesh's symmetries, and the refinement of its pose against a picture."""
