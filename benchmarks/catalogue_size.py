@@ -26,7 +26,7 @@ def timed(function, *arguments):
 
 
 def search_exhaustively(model):
-    for expert in model._jury.experts:
+    for expert in model._photos.ensemble.experts:
         expert.model.index_ = ViewIndex(expert.model.index_.rows)
 
 

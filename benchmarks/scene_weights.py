@@ -38,7 +38,7 @@ PLAIN = [np.full((8, 8, 3), colour) for colour in (255, 20, 215, (150, 110, 70))
 
 def examples(model, scenes, index):
     """Yield each stage's name, its evidence in a scene, and which entries are right."""
-    locator, stored = model._locator, model.views_
+    locator, stored = model._photos.locator, model.views_
     search = SceneSearch(scenes.images[index], SCALES, locator.prepared, locator.lcv)
     rough = search.rough_hypotheses()
     close = search.shortlist(rough)

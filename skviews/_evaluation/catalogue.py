@@ -8,7 +8,7 @@ from skviews import datasets
 from skviews._evaluation.splits import TRAINING_VIEWS, Hemisphere
 from skviews.datasets._listing import list_images, list_meshes
 from skviews.recognizer import ViewRecognizer
-from skviews.recognizer._rolling_jury import LARGE_ROLL
+from skviews.recognizer._photos.model import LARGE_ROLL
 
 
 def holds_meshes(path: Path) -> bool:

@@ -1,7 +1,7 @@
 """A recogniser as one file: a zip of NumPy arrays and a JSON header, with no pickle.
 
 The header, the arguments and the ``views/`` arrays keep their meaning in every release.
-The ``learnt/`` arrays hold only for one `METHOD`; any other is learnt from the views.
+The ``learnt/`` arrays hold only for one ``method``; any other is learnt from the views.
 """
 
 import json
@@ -16,15 +16,14 @@ from sklearn.base import BaseEstimator
 
 from skviews import __version__
 from skviews._core.files import StrPath, atomic_path
+from skviews._core.labels import encode_labels
 from skviews.classifiers import LocalRidgeClassifier
 from skviews.features import ViewDescriptor
-from skviews.recognizer._experts import Exemplars
+from skviews.recognizer._photos.model import PhotoModel
 from skviews.recognizer._views import StoredViews
 
 #: The layout of the file. A release reads this one and all earlier ones.
 FORMAT = 1
-#: Raise it with any change to the descriptor or to the meaning of a learnt array.
-METHOD = 1
 HEADER = "skviews"
 PARTS = {part.__name__: part for part in (ViewDescriptor, LocalRidgeClassifier)}
 #: What `fit` records of its input, when that is a stack.
@@ -33,25 +32,21 @@ INPUT = ("n_features_in_", "picture_shape_")
 
 def write(model: Any, path: StrPath) -> None:
     """Save a fitted recogniser."""
-    views, features = model.views_, model.features_
-    exemplars = model._jury.exemplars
+    photos = model._photos
+    views = photos.views
+    entries, learnt = photos.state()
     header = {
         "format": FORMAT,
         "release": __version__,
-        "arguments": model.get_params(deep=False) | {"max_roll": model._jury.max_roll},
+        "arguments": model.get_params(deep=False) | {"max_roll": photos.max_roll},
         "labels": model.classes_,
         "label_dtype": views.labels.dtype.str,
         "input": {name: getattr(model, name) for name in INPUT if hasattr(model, name)},
-        "method": METHOD,
-        "features": features,
-        "threshold": model._chosen_threshold,
-        "confusable": model.confusable_,
+        **entries,
     }
-    arrays = _prefixed("views", vars(views) | {"labels": model._jury.codes})
+    codes = encode_labels(views.labels, min_classes=1)[1]
+    arrays = _prefixed("views", vars(views) | {"labels": codes}) | learnt
     arrays[HEADER] = np.array(json.dumps(header, default=_to_json))
-    if features.components_ is not None:
-        projection = {"mean": features.mean_, "components": features.components_}
-        arrays |= _prefixed("learnt", vars(exemplars) | projection)
     check_replaceable(path)
     with atomic_path(path, overwrite=True) as draft, draft.open("wb") as file:
         np.savez(file, **arrays)
@@ -99,17 +94,8 @@ def _restore(model: Any, header: dict, file: Any) -> Any:
     for name in set(INPUT) & set(header["input"]):
         value = header["input"][name]
         setattr(model, name, tuple(value) if isinstance(value, list) else value)
-    if header["method"] != METHOD or "learnt/rows" not in file:
-        return model._learn(views)
-    features = header["features"]
-    features.n_channels_ = views.images.shape[3] if features.color else 1
-    features.mean_ = file["learnt/mean"]
-    features.components_ = file["learnt/components"]
-    exemplars = Exemplars(*(file[f"learnt/{f.name}"] for f in fields(Exemplars)))
-    model._assemble(views, features, exemplars)
-    model._chosen_threshold = float(header["threshold"])
-    model.confusable_ = [tuple(pair) for pair in header["confusable"]]
-    return model
+    photos = PhotoModel.restore(views, header, file, **model._photo_settings())
+    return model._adopt(photos)
 
 
 def _prefixed(folder: str, arrays: dict[str, NDArray]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, _fit_context, clone
+from sklearn.base import BaseEstimator, _fit_context
 from sklearn.utils import Bunch, Tags, check_random_state
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
@@ -18,25 +18,15 @@ from skviews._core.ground import BACKGROUND_CONSTRAINT, Background
 from skviews._core.labels import (
     UnknownLabelMixin,
     check_labels,
-    encode_labels,
     with_unknown,
 )
-from skviews._core.pictures import is_tiny
 from skviews._core.sources import Pictures, check_one_each, map_parts, open_pictures
 from skviews._core.viewpoints import check_viewpoints
-from skviews.features import ViewDescriptor
-from skviews.lcv import LCVTemplateClassifier
 from skviews.recognizer import _model_file
 from skviews.recognizer._answers import Answerer, Columns
-from skviews.recognizer._experts import Exemplars, make_exemplars
-from skviews.recognizer._features import fit_features
-from skviews.recognizer._jury import Jury
 from skviews.recognizer._locating.claims import THRESHOLD
 from skviews.recognizer._locating.detection import Detection
-from skviews.recognizer._locating.locator import Locator
-from skviews.recognizer._rolling_jury import LARGE_ROLL, RollingJury
-from skviews.recognizer._second_look import is_worthwhile
-from skviews.recognizer._self_test import choose_threshold, find_confusable
+from skviews.recognizer._photos.model import PhotoModel
 from skviews.recognizer._views import StoredViews
 
 
@@ -333,11 +323,11 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
             The best first, in the scene's own pixels.
         """
         check_is_fitted(self)
-        if self._locator is None:
+        if self._photos.locator is None:
             raise ValueError(
                 "locate needs training pictures of 8 pixels a side or more."
             )
-        return self._locator.locate(scene, scales, threshold)
+        return self._photos.locator.locate(scene, scales, threshold)
 
     def save(self, path: StrPath) -> None:
         """Write the model to one file, with no pickle in it.
@@ -385,60 +375,36 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         return StoredViews(images, covers, labels.copy(), angles, scales)
 
     def _learn(self, views: StoredViews) -> Self:
-        codes = encode_labels(views.labels, min_classes=1)[1]
-        seed = check_random_state(self.random_state).randint(2**31)
-        default = ViewDescriptor(n_jobs=self.n_jobs, random_state=seed)
-        features = default if self.features is None else clone(self.features)
-        features = fit_features(features, views, codes)
-        work = self._work("Describing")
-        exemplars = make_exemplars(features, views, self.max_roll, seed, **work)
-        self._assemble(views, features, exemplars)
-        self._chosen_threshold = choose_threshold(self._jury, views, seed)
-        pairs = find_confusable(self._jury, views, seed)
-        self.confusable_ = [tuple(self.classes_[list(p)].tolist()) for p in pairs]
+        return self._adopt(PhotoModel.learn(views, **self._photo_settings()))
+
+    def _photo_settings(self) -> dict[str, Any]:
+        """Give the keyword arguments of `PhotoModel.learn` and `restore`."""
+        return {
+            "features": self.features,
+            "classifier": self.classifier,
+            "max_roll": self.max_roll,
+            "seed": check_random_state(self.random_state).randint(2**31),
+            "n_jobs": self.n_jobs,
+            "verbose": self.verbose,
+        }
+
+    def _adopt(self, photos: PhotoModel) -> Self:
+        """Store the fitted attributes, after learning or loading."""
+        self._photos = photos
+        self.classes_, self.views_ = photos.classes, photos.views
+        self.features_, self.confusable_ = photos.features, photos.confusable
         return self
-
-    def _assemble(
-        self, views: StoredViews, features: Any, exemplars: Exemplars
-    ) -> None:
-        """Build all that is quick to derive, after learning or loading."""
-        classes, codes = encode_labels(views.labels, min_classes=1)
-        self._jury = self._summon(views, features, exemplars, codes)
-        self.classes_, self.views_, self.features_ = classes, views, features
-        self._lcv = self._locator = None
-        if not is_tiny(views.images):
-            angles = views.viewpoints if views.has_viewpoints else None
-            self._lcv = LCVTemplateClassifier(background="black")
-            self._lcv.fit(views.images, views.labels, angles, masks=views.masks)
-            self._locator = Locator(views, self._lcv, self.max_roll)
-
-    def _summon(
-        self, views: StoredViews, features: Any, exemplars: Exemplars, codes: NDArray
-    ) -> Jury:
-        is_default = self.features is None and self.classifier is None
-        if is_default and self.max_roll >= LARGE_ROLL and not is_tiny(views.images):
-            work = self._work("Tracing edges")
-            return RollingJury(features, exemplars, codes, self.max_roll, views, **work)
-        return Jury(features, exemplars, codes, self.classifier, self.max_roll)
 
     @property
     def threshold_(self) -> float:
         """The score from which an object is known."""
-        chosen = self._chosen_threshold
+        chosen = self._photos.threshold
         return chosen if self.threshold == "auto" else float(self.threshold)
 
     def _ask(self, question: Callable[..., Columns], X: Any) -> Bunch:
         check_is_fitted(self)
-        suited = is_worthwhile(self._locator, len(self.classes_))
-        looks_twice = self.second_look and suited and self._jury.judge is None
         answerer = Answerer(
-            self.views_,
-            self.classes_,
-            self._jury,
-            self._lcv,
-            self._locator if looks_twice else None,
-            self.background,
-            self.threshold_,
+            self._photos, self.background, self.second_look, self.threshold_
         )
         work = self._work("Recognising")
         parts = list(

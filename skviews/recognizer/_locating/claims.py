@@ -12,7 +12,7 @@ from skviews._core.viewpoints import angle_between
 from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._locating.hypotheses import SAME_PLACE
 from skviews.recognizer._locating.verifying.sightings import Sighting
-from skviews.recognizer._pose import MAX_STD
+from skviews.recognizer._photos.viewpoints import MAX_STD
 
 #: The default threshold on a detection's score.
 THRESHOLD = 0.5

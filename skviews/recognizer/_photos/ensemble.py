@@ -12,8 +12,8 @@ from skviews._core.labels import members
 from skviews._core.nearest import Barred, squared_norms
 from skviews.classifiers import LocalRidgeClassifier
 from skviews.recognizer._any_roll import Alignment
-from skviews.recognizer._experts import VIRTUAL_ROLL, Exemplars, train_experts
-from skviews.recognizer._features import describe
+from skviews.recognizer._photos.exemplars import VIRTUAL_ROLL, Exemplars, train_experts
+from skviews.recognizer._photos.features import describe
 
 #: Turns memberships into calibrated probabilities, through a softmax.
 SHARPNESS = 17.0
@@ -23,8 +23,8 @@ DENSE = 64
 ROLL_STEP = 20.0
 
 
-class Verdicts(NamedTuple):
-    """What the jury makes of some crops."""
+class Predictions(NamedTuple):
+    """What the ensemble makes of some crops."""
 
     #: ``(n, classes)``.
     probabilities: NDArray
@@ -46,7 +46,7 @@ class Likeness:
     rolls: NDArray
 
 
-class Jury:
+class Ensemble:
     """The fitted `features`, experts on their columns, and the user's classifier."""
 
     def __init__(
@@ -71,7 +71,7 @@ class Jury:
         weights = np.array([1.0, density**1.5][: len(self.experts)])
         self.weights = weights / weights.sum()
 
-    def hear(self, images: NDArray, masks: NDArray) -> Verdicts:
+    def predict(self, images: NDArray, masks: NDArray) -> Predictions:
         """Weigh the evidence for each class in each crop."""
         rows, rolls = self._upright(images, masks)
         memberships = self.memberships(rows)
@@ -79,16 +79,16 @@ class Jury:
             probabilities = softmax(SHARPNESS * memberships, axis=1)
         else:
             probabilities = _probabilities(self.judge, rows, len(self.views_of))
-        return Verdicts(probabilities, memberships, rows, rolls, [None] * len(rows))
+        return Predictions(probabilities, memberships, rows, rolls, [None] * len(rows))
 
     def memberships(self, rows: NDArray, barred: Barred = None) -> NDArray:
         """Give the weighted mean of the experts' scores."""
         scores = np.array([expert.scores(rows, barred) for expert in self.experts])
         return np.tensordot(self.weights, scores, 1)
 
-    def likeness(self, verdicts: Verdicts, crop: int, code: int) -> Likeness:
+    def likeness(self, predictions: Predictions, crop: int, code: int) -> Likeness:
         """Compare one of the crops heard with the stored views of a class."""
-        row, roll = verdicts.rows[crop], verdicts.rolls[crop]
+        row, roll = predictions.rows[crop], predictions.rolls[crop]
         expert, views = self.experts[-1], self.views_of[code]
         # Exemplars come in whole copies of the stored views.
         exemplars = views + np.arange(0, len(self.sources), len(self.codes))[:, None]

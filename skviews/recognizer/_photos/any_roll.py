@@ -1,4 +1,4 @@
-"""The jury for objects at any angle, which also hears the evidence of their edges."""
+"""The ensemble for objects at any angle, which also weighs their edges."""
 
 from typing import Any
 
@@ -7,13 +7,16 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from skviews.recognizer._any_roll import Alignment, RollAligner
-from skviews.recognizer._experts import Exemplars
-from skviews.recognizer._features import describe
-from skviews.recognizer._jury import SHARPNESS, Jury, Likeness, Verdicts
+from skviews.recognizer._photos.ensemble import (
+    SHARPNESS,
+    Ensemble,
+    Likeness,
+    Predictions,
+)
+from skviews.recognizer._photos.exemplars import Exemplars
+from skviews.recognizer._photos.features import describe
 from skviews.recognizer._views import StoredViews
 
-#: From this `max_roll`, the light falls on an object quite unlike in its stored views.
-LARGE_ROLL = 45.0
 #: Edges that cost this much are in full doubt: views are sparse, or the picture poor.
 DOUBTFUL = 0.04
 #: The weights of the edges' log cost and of the experts, with no doubt and in full.
@@ -24,7 +27,7 @@ N_TRIALS = 48
 RELIGHTING, HIGH_COST_SCORE = 0.005, 0.7
 
 
-class RollingJury(Jury):
+class AnyRollEnsemble(Ensemble):
     """Edges decide as far as they explain a crop, and the experts decide the rest."""
 
     def __init__(
@@ -40,7 +43,7 @@ class RollingJury(Jury):
         self.aligner = RollAligner(views, codes, max_roll, **work)
         self.high_cost = _high_cost(self.aligner)
 
-    def hear(self, images: NDArray, masks: NDArray) -> Verdicts:
+    def predict(self, images: NDArray, masks: NDArray) -> Predictions:
         """Weigh the evidence for each class in each crop."""
         found = list(map(self.aligner.align, images, masks))
         rows, rolls = self._unrolled(images, masks, found)
@@ -53,13 +56,15 @@ class RollingJury(Jury):
         memberships = np.maximum(
             memberships, HIGH_COST_SCORE ** (costs / self.high_cost)
         )
-        return Verdicts(softmax(evidence, axis=1), memberships, rows, rolls, [*found])
+        return Predictions(
+            softmax(evidence, axis=1), memberships, rows, rolls, [*found]
+        )
 
-    def likeness(self, verdicts: Verdicts, crop: int, code: int) -> Likeness:
+    def likeness(self, predictions: Predictions, crop: int, code: int) -> Likeness:
         """Compare one of the crops heard with the stored views of a class."""
-        found = verdicts.alignments[crop]
+        found = predictions.alignments[crop]
         if found is None or code not in found.codes[found.costs < DOUBTFUL]:
-            return super().likeness(verdicts, crop, code)
+            return super().likeness(predictions, crop, code)
         kept = (found.codes == code)[:, None] & np.isfinite(found.distances)
         return Likeness(found.views[kept], found.distances[kept], found.rolls[kept])
 

@@ -15,7 +15,7 @@ from skviews._core.parallel import map_items
 from skviews._core.pictures import is_tiny
 from skviews.classifiers import LocalRidgeClassifier
 from skviews.features import ViewDescriptor
-from skviews.recognizer._features import describe
+from skviews.recognizer._photos.features import describe
 from skviews.recognizer._views import StoredViews
 
 #: The virtual views made of each stored view. A large catalogue gets the first few.

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from skviews._core.crop import Crop, crop_object
 from skviews._core.ground import Background
-from skviews.recognizer._jury import Verdicts
 from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._locating.locator import Locator
+from skviews.recognizer._photos.ensemble import Predictions
 
 #: A second look is taken below this probability.
 DOUBT = 0.97
@@ -50,13 +50,13 @@ def cut_again(
     return None
 
 
-def heed(verdicts: Verdicts, detection: Detection, code: int) -> None:
+def heed(predictions: Predictions, detection: Detection, code: int) -> None:
     """Add a detection's own opinion to the verdict on the crop that it gave."""
     trust = detection.probability * np.sqrt(detection.score)
-    verdicts.probabilities[0] *= 1 - trust
-    verdicts.probabilities[0, code] += trust
+    predictions.probabilities[0] *= 1 - trust
+    predictions.probabilities[0, code] += trust
     # The new mask has a known object's shape, so the likeness proves little itself.
-    verdicts.memberships[0] *= detection.score
+    predictions.memberships[0] *= detection.score
 
 
 def _has_even_border(picture: NDArray) -> bool:

@@ -1,4 +1,4 @@
-"""What `fit` finds out by trying the jury on its own views."""
+"""What `fit` finds out by trying the ensemble on its own views."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,8 +6,8 @@ from sklearn.utils import gen_batches
 
 from skviews._core import virtual
 from skviews._core.pictures import is_tiny
-from skviews.recognizer._features import describe
-from skviews.recognizer._jury import Jury
+from skviews.recognizer._photos.ensemble import Ensemble
+from skviews.recognizer._photos.features import describe
 from skviews.recognizer._views import StoredViews
 
 #: The views tried for the threshold, and those of each object tried for look-alikes.
@@ -17,35 +17,41 @@ MAX_THRESHOLD = 0.75
 BATCH = 64
 
 
-def choose_threshold(jury: Jury, views: StoredViews, seed: int) -> float:
+def choose_threshold(ensemble: Ensemble, views: StoredViews, seed: int) -> float:
     """Find the score that parts known objects from unknown ones.
 
     A stored view judged without its whole object stands in for an unknown object, and
     judged without itself for a new view of a known one. The threshold passes few of
     the first, but never refuses more than a quarter of the second.
     """
-    codes = jury.codes
+    codes = ensemble.codes
     trials = np.random.default_rng(seed).permutation(len(codes))[:N_TRIALS]
-    rows = jury.exemplars.rows[trials]
-    unknown = _best_scores(jury, rows, codes[jury.sources], codes[trials])
+    rows = ensemble.exemplars.rows[trials]
+    unknown = _best_scores(ensemble, rows, codes[ensemble.sources], codes[trials])
     has_company = np.bincount(codes)[codes[trials]] > 1
     if has_company.any():
-        known = _best_scores(jury, rows[has_company], jury.sources, trials[has_company])
+        known = _best_scores(
+            ensemble, rows[has_company], ensemble.sources, trials[has_company]
+        )
     else:
-        known = jury.memberships(_retaken(jury, views, trials, seed)).max(axis=1)
+        known = ensemble.memberships(_retaken(ensemble, views, trials, seed)).max(
+            axis=1
+        )
     strict = max(np.quantile(unknown, 0.97), np.quantile(known, 0.1))
     return float(min(strict, np.quantile(known, 0.25), MAX_THRESHOLD))
 
 
-def find_confusable(jury: Jury, views: StoredViews, seed: int) -> list[tuple[int, int]]:
+def find_confusable(
+    ensemble: Ensemble, views: StoredViews, seed: int
+) -> list[tuple[int, int]]:
     """List the pairs of classes that fit each other's views as well as their own."""
     random = np.random.default_rng(seed)
     trials = np.array(
-        [np.resize(random.permutation(v), N_TRIALS_EACH) for v in jury.views_of]
+        [np.resize(random.permutation(v), N_TRIALS_EACH) for v in ensemble.views_of]
     )
     shares = np.concatenate(
         [
-            jury.memberships(_retaken(jury, views, trials[batch].ravel(), seed))
+            ensemble.memberships(_retaken(ensemble, views, trials[batch].ravel(), seed))
             .reshape(-1, N_TRIALS_EACH, len(trials))
             .mean(axis=1)
             for batch in gen_batches(len(trials), BATCH // N_TRIALS_EACH)
@@ -56,18 +62,22 @@ def find_confusable(jury: Jury, views: StoredViews, seed: int) -> list[tuple[int
     return list(zip(*np.nonzero(alike), strict=True))
 
 
-def _best_scores(jury: Jury, rows: NDArray, keys: NDArray, barred: NDArray) -> NDArray:
+def _best_scores(
+    ensemble: Ensemble, rows: NDArray, keys: NDArray, barred: NDArray
+) -> NDArray:
     scores = [
-        jury.memberships(rows[batch], (keys, barred[batch])).max(axis=1)
+        ensemble.memberships(rows[batch], (keys, barred[batch])).max(axis=1)
         for batch in gen_batches(len(rows), BATCH)
     ]
     return np.concatenate(scores)
 
 
-def _retaken(jury: Jury, views: StoredViews, trials: NDArray, seed: int) -> NDArray:
+def _retaken(
+    ensemble: Ensemble, views: StoredViews, trials: NDArray, seed: int
+) -> NDArray:
     """Describe fresh virtual views of some stored ones."""
     images, masks = views.images[trials], views.masks[trials]
     if not is_tiny(images):
-        roll = min(jury.max_roll, 5.0)
+        roll = min(ensemble.max_roll, 5.0)
         images, masks, _ = virtual.virtual_views(images, masks, (), roll, seed)
-    return describe(jury.features, images, masks)[:, 0]
+    return describe(ensemble.features, images, masks)[:, 0]

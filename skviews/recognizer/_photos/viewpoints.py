@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from skviews._core.viewpoints import angle_between
 from skviews.lcv import LCVTemplateClassifier, Match
-from skviews.recognizer._jury import Likeness
+from skviews.recognizer._photos.ensemble import Likeness
 
 #: A look-alike lies this many degrees from the nearest view, and its description is at
 #: most this many times as far, squared.
@@ -28,6 +28,9 @@ class Pose(NamedTuple):
     roll: float
     viewpoint_std: float
     view: int
+
+
+NO_POSE = Pose(np.nan, np.nan, np.nan, np.nan, -1)
 
 
 def find_pose(

@@ -1,0 +1,1 @@
+"""The part of a recogniser that learns from pictures: photos or renders."""
