@@ -1,6 +1,7 @@
 """The cropped training views, from which all else in a recogniser is derived."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from skviews._core.crop_stacks import with_channels
 
 @dataclass(frozen=True, eq=False)
 class StoredViews:
-    """One entry for each training picture."""
+    """One entry for each training picture; there may be none."""
 
     #: ``(n, size, size, 1 or 3)`` uint8: the object on black, times its coverage.
     images: NDArray
@@ -18,7 +19,7 @@ class StoredViews:
     masks: NDArray
     #: ``(n,)``: the object's name.
     labels: NDArray
-    #: ``(n, 2)``: azimuth and elevation, NaN if `fit` had none.
+    #: ``(n, 2)``: azimuth and elevation, NaN for a view that came without.
     viewpoints: NDArray
     #: ``(n,)``: pixels of the crop to one pixel of the training picture.
     scales: NDArray
@@ -34,16 +35,23 @@ class StoredViews:
             raise ValueError("The stored views' arrays do not match in shape.")
 
     @property
+    def is_posed(self) -> NDArray:
+        """``(n,)``: whether each view has a viewpoint."""
+        return ~np.isnan(self.viewpoints).any(axis=1)
+
+    @property
     def has_viewpoints(self) -> bool:
-        """Whether `fit` was given viewpoints."""
-        return not np.isnan(self.viewpoints[0, 0])
+        """Whether any view has a viewpoint."""
+        return bool(self.is_posed.any())
+
+    def subset(self, indices: Any) -> "StoredViews":
+        """Give the views that indices, a boolean mask or a slice select."""
+        return StoredViews(*(getattr(self, f.name)[indices] for f in fields(self)))
 
     def extended(self, more: "StoredViews") -> "StoredViews":
         """Give these views followed by `more`, in colour if either is."""
-        if more.has_viewpoints != self.has_viewpoints:
-            raise ValueError(
-                "Give viewpoints in every call of fit and partial_fit, or in none."
-            )
+        if not len(self.labels) or not len(more.labels):
+            return self if len(self.labels) else more
         if (more.labels.dtype.kind in "biuf") != (self.labels.dtype.kind in "biuf"):
             raise ValueError("y mixes numbers and text with the labels seen before.")
         both = self, more

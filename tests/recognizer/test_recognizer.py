@@ -157,8 +157,6 @@ def test_partial_fit_gives_the_model_of_a_fresh_fit(chairs, new_chair_views):
         fresh.predict_proba(new_chair_views.images),
     )
     assert np.isnan(model.recognize(chairs.images[:1]).azimuth[0])
-    with pytest.raises(ValueError, match="in every call"):
-        model.partial_fit(chairs.images, chairs.target, chairs.viewpoints)
     with pytest.raises(ValueError, match="needs viewpoints"):
         model.predict_viewpoint(chairs.images)
 

@@ -24,7 +24,7 @@ class Detection:
     known : bool
         Whether `score` reaches the default threshold, 0.5.
     azimuth, elevation, roll : float
-        In degrees; NaN if `fit` had no viewpoints.
+        In degrees; NaN if no view of the object has a viewpoint.
     viewpoint_std : float
         How far the viewpoint may be wrong, in degrees. It is large when the object
         fits about as well from elsewhere.

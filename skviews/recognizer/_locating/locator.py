@@ -10,11 +10,12 @@ from scipy.special import expit
 from skviews._core.cache import Cache
 from skviews._core.ranges import check_range
 from skviews._core.sources import read_whole
-from skviews.lcv import LCVTemplateClassifier
 from skviews.recognizer._locating.claims import settle, to_detection
 from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._locating.prepared import PreparedViews
 from skviews.recognizer._locating.search import SceneSearch
+from skviews.recognizer._locating.verifying.sightings import with_viewpoint
+from skviews.recognizer._matcher import ViewMatcher
 from skviews.recognizer._views import StoredViews
 
 
@@ -23,7 +24,7 @@ class Locator:
     """Finds stored views in scenes. What it derives from them is not pickled."""
 
     views: StoredViews
-    lcv: LCVTemplateClassifier
+    lcv: ViewMatcher
     max_roll: float
     _cache: Cache = field(default_factory=partial(Cache, None))
 
@@ -42,7 +43,7 @@ class Locator:
             return []
         sightings = SceneSearch(pixels, scales, self.prepared, self.lcv).run()
         return [
-            to_detection(one, sightings, shape)
+            to_detection(with_viewpoint(one, self.lcv), sightings, shape)
             for one in settle(sightings, shape)
             if expit(one.score) >= threshold
         ]

@@ -79,7 +79,10 @@ class PreparedViews:
     def _apparent_rolls(self) -> NDArray:
         """Near a pole, the azimuth between stored views looks like a roll: give it."""
         rolls = np.zeros(len(self.codes))
-        for views in self._views_of if self.stored.has_viewpoints else []:
+        is_posed = self.stored.is_posed
+        for own in self._views_of:
+            if not len(views := own[is_posed[own]]):
+                continue
             angles = self.stored.viewpoints[views]
             directions = to_directions(angles)
             nearest = ViewIndex(directions).nearest(directions, 2)[:, -1]

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from skviews._core.boxes import box_iou
 from skviews._core.viewpoints import angle_between
-from skviews.lcv import LCVTemplateClassifier
 from skviews.recognizer._locating.aligning.aligner import SketchAligner
 from skviews.recognizer._locating.claims import settle
 from skviews.recognizer._locating.hypotheses import SAME_PLACE, Hypotheses
@@ -16,6 +15,7 @@ from skviews.recognizer._locating.prepared import PreparedViews
 from skviews.recognizer._locating.proposing.scan import propose
 from skviews.recognizer._locating.scene import Scene
 from skviews.recognizer._locating.verifying.sightings import Sighting, verify
+from skviews.recognizer._matcher import ViewMatcher
 
 #: How many hypotheses have their neighbouring views tried: in all, and at one place.
 SEEDS, SEEDS_A_PLACE = 70, 6
@@ -43,7 +43,7 @@ class SceneSearch:
         pixels: NDArray,
         scales: tuple[float, float],
         prepared: PreparedViews,
-        lcv: LCVTemplateClassifier,
+        lcv: ViewMatcher,
     ) -> None:
         self.prepared, self.lcv = prepared, lcv
         finest = np.percentile(prepared.stored.scales, SHARP_PERCENT)

@@ -1,6 +1,5 @@
 """From crops to probabilities: the features, the experts, and their weights."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,8 +36,7 @@ class Predictions(NamedTuple):
     alignments: list[Alignment | None]
 
 
-@dataclass(frozen=True)
-class Likeness:
+class Likeness(NamedTuple):
     """How near each stored view of one object comes to a crop, and at what roll."""
 
     views: NDArray

@@ -14,8 +14,8 @@ from skviews._core.labels import encode_labels
 from skviews._core.pictures import is_tiny
 from skviews._core.sources import Pictures
 from skviews.features import ViewDescriptor
-from skviews.lcv import LCVTemplateClassifier
 from skviews.recognizer._locating.locator import Locator
+from skviews.recognizer._matcher import ViewMatcher
 from skviews.recognizer._photos.any_roll import AnyRollEnsemble
 from skviews.recognizer._photos.ensemble import Ensemble, Predictions
 from skviews.recognizer._photos.exemplars import Exemplars, make_exemplars
@@ -81,9 +81,7 @@ class PhotoModel:
             self.ensemble = Ensemble(features, exemplars, codes, classifier, max_roll)
         self.lcv = self.locator = None
         if not is_tiny(views.images):
-            angles = views.viewpoints if views.has_viewpoints else None
-            self.lcv = LCVTemplateClassifier(background="black")
-            self.lcv.fit(views.images, views.labels, angles, masks=views.masks)
+            self.lcv = ViewMatcher(views)
             self.locator = Locator(views, self.lcv, max_roll)
 
     @classmethod
@@ -189,7 +187,9 @@ class PhotoModel:
         evidence = Evidence(self.ensemble.predict(images, masks), images, masks)
         suited = is_worthwhile(self.locator, len(self.classes))
         if second_look and suited and self.ensemble.judge is None:
-            for i in np.flatnonzero(evidence.probabilities.max(axis=1) < DOUBT):
+            for i in np.flatnonzero(
+                evidence.probabilities.max(axis=1) < DOUBT
+            ).tolist():
                 self._look_again(evidence, i, pictures[i], background)
         return evidence
 
@@ -226,8 +226,8 @@ class PhotoModel:
         masks[i] = crop.mask
         again = self.ensemble.predict(images[i, None], masks[i, None])
         heed(again, detection, int(self.classes.searchsorted(detection.label)))
-        for column, new in zip(evidence.predictions, again, strict=True):
-            column[i] = new[0]
+        for name in Predictions._fields:
+            getattr(evidence.predictions, name)[i] = getattr(again, name)[0]
 
 
 def _work(title: str, n_jobs: int | None, verbose: bool) -> dict[str, Any]:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.viewpoints import angle_between
-from skviews.lcv import LCVTemplateClassifier, Match
+from skviews.lcv import Match
+from skviews.recognizer._matcher import ViewMatcher
 from skviews.recognizer._photos.ensemble import Likeness
 
 #: A look-alike lies this many degrees from the nearest view, and its description is at
@@ -34,16 +35,22 @@ NO_POSE = Pose(np.nan, np.nan, np.nan, np.nan, -1)
 
 
 def find_pose(
-    lcv: LCVTemplateClassifier | None,
+    lcv: ViewMatcher | None,
     viewpoints: NDArray,
     image: NDArray,
     mask: NDArray,
     likeness: Likeness,
 ) -> Pose:
-    """Refine the likeliest stored view, and its look-alikes from elsewhere, by LCV."""
+    """Refine the likeliest stored view, and its look-alikes from elsewhere, by LCV.
+
+    If any of the object's views have viewpoints, only those count.
+    """
+    is_posed = ~np.isnan(viewpoints[likeness.views]).any(axis=1)
+    if is_posed.any():
+        likeness = Likeness(*(column[is_posed] for column in likeness))
     angles = viewpoints[likeness.views]
     distances = likeness.squared_distances + LEAST_DISTANCE
-    if lcv is None or np.isnan(angles[0, 0]):
+    if lcv is None or not is_posed.any():
         nearest = distances.argmin()
         azimuth, elevation = angles[nearest]
         return Pose(azimuth % 360, elevation, np.nan, np.nan, likeness.views[nearest])

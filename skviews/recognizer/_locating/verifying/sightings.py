@@ -1,17 +1,18 @@
 """A hypothesis refined by LCV, and the final score of the view that it synthesises."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.boxes import box_of
-from skviews.lcv import LCVTemplateClassifier, Match
+from skviews.lcv import Match
 from skviews.recognizer._locating import weights
 from skviews.recognizer._locating.hypotheses import Hypotheses
 from skviews.recognizer._locating.scene import Scene
 from skviews.recognizer._locating.verifying.comparison import MIN_AREA, Comparison
 from skviews.recognizer._locating.verifying.patches import Patch
+from skviews.recognizer._matcher import ViewMatcher
 
 #: The scene is blank where less than this share of an outline lies on any edge.
 BLANK = 0.01
@@ -42,14 +43,14 @@ class Sighting:
 
 
 def verify(
-    scene: Scene, lcv: LCVTemplateClassifier, found: Hypotheses, index: int
+    scene: Scene, lcv: ViewMatcher, found: Hypotheses, index: int
 ) -> Sighting | None:
     """Judge one hypothesis; None if it lies on nothing, or mostly out of the frame."""
     patch = Patch.around(scene, found.boxes[index], abs(found.poses[index]))
     if min(patch.box[2:] - patch.box[:2]) < 2:
         return None
     match = lcv.match(
-        np.rint(patch.planes).astype(np.uint8).transpose(1, 2, 0),
+        _pixels(patch),
         near=int(found.views[index]),
         roll=found.rolls[index],
         box=patch.box,
@@ -68,3 +69,16 @@ def verify(
     score = float(weights.weigh(evidence, weights.FINAL))
     claim = cover * patch.framed * comparison.agreement
     return Sighting(match, patch, cover, claim, evidence, score)
+
+
+def with_viewpoint(sighting: Sighting, lcv: ViewMatcher) -> Sighting:
+    """Give angles to what a view without any found, if other views of it have them."""
+    patch = sighting.patch
+    match = lcv.with_viewpoint(
+        sighting.match, _pixels(patch), box=patch.box, loss="robust"
+    )
+    return replace(sighting, match=match)
+
+
+def _pixels(patch: Patch) -> NDArray:
+    return np.rint(patch.planes).astype(np.uint8).transpose(1, 2, 0)
