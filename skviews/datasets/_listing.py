@@ -74,13 +74,24 @@ def list_meshes(path: Path) -> list[Path]:
     return meshes
 
 
+def spare_copies(path: Path) -> list[Path]:
+    """Give the 3-D files whose object is read from another file of the same name.
+
+    Plain meshes come first, then STEP, then 3MF, which may hold a whole print bed.
+    """
+    files = _visible_files(path) if path.is_dir() else []
+    ranks = {file: rank for file in files if (rank := _stem_and_rank(file))}
+    best = dict(sorted(ranks.values(), reverse=True))
+    return [file for file, (stem, rank) in ranks.items() if rank > best[stem]]
+
+
 def meshes_in_subfolders(path: Path) -> list[Path]:
     """Give the 3-D files one folder down, which a user may have meant to be read."""
     return [
         file
         for folder in (subfolders(path) if path.is_dir() else [])
         for file in _visible_files(folder)
-        if file.suffix.lower() in MESH_SUFFIXES or _UNREADABLE.fullmatch(file.name)
+        if _stem_and_rank(file)
     ]
 
 
@@ -91,6 +102,15 @@ def list_images(path: StrPath, azimuth_step: float | None = None) -> Photos:
     files, target = list(objects), np.array(list(objects.values()))
     viewpoints = _find_viewpoints(root, files, azimuth_step)
     return Photos(files, target, viewpoints, find_masks(files))
+
+
+def _stem_and_rank(file: Path) -> tuple[str, int] | None:
+    """Name the object in a 3-D file, and rank its format; the lowest is read."""
+    if name := _UNREADABLE.fullmatch(file.name):
+        return folded(name["stem"]), 3
+    if (suffix := file.suffix.lower()) in MESH_SUFFIXES:
+        return folded(file.stem), {".step": 1, ".stp": 1, ".3mf": 2}.get(suffix, 0)
+    return None
 
 
 def _visible_files(folder: Path) -> list[Path]:

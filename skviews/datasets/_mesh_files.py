@@ -8,7 +8,12 @@ import numpy as np
 import trimesh
 from sklearn.utils._param_validation import StrOptions, validate_params
 
-from skviews.datasets._listing import MESH_SUFFIXES, list_meshes, meshes_in_subfolders
+from skviews.datasets._listing import (
+    MESH_SUFFIXES,
+    list_meshes,
+    meshes_in_subfolders,
+    spare_copies,
+)
 from skviews.datasets._mesh_checks import MAX_FILE_BYTES, check_mesh
 from skviews.datasets._mesh_formats import gltf, obj, off, ply, step, stl, threemf
 from skviews.datasets._mesh_formats.parts import join_parts
@@ -51,6 +56,7 @@ def load_meshes(path: str | os.PathLike, up: str = "y") -> dict[str, trimesh.Tri
     ----------
     path : str or path-like
         A file or a folder. Hidden files, and those that are not CAD, are passed over.
+        Of files with one name, a plain mesh is read before STEP, and STEP before 3MF.
     up : {"y", "z", "x", "-y", "-z", "-x"}, default="y"
         The axis that points up in the files; most CAD programs use "z". The meshes
         are rotated so that it becomes +Y.
@@ -73,7 +79,8 @@ def load_meshes(path: str | os.PathLike, up: str = "y") -> dict[str, trimesh.Tri
     Warns
     -----
     UserWarning
-        If a texture is missing or damaged, or if subfolders hold mesh files.
+        If a texture is missing or damaged, if a file is passed over for another of the
+        same name, or if subfolders hold mesh files.
 
     Examples
     --------
@@ -91,8 +98,9 @@ def load_meshes(path: str | os.PathLike, up: str = "y") -> dict[str, trimesh.Tri
 
 def _mesh_files(path: Path) -> dict[str, Path]:
     files: dict[str, Path] = {}
-    for file in list_meshes(path):
-        if files.setdefault(file.stem, file) != file:
+    listed, spare = list_meshes(path), dict.fromkeys(spare_copies(path))
+    for file in listed:
+        if file not in spare and files.setdefault(file.stem, file) != file:
             raise ValueError(
                 f"{files[file.stem]} and {file.name} would both be named "
                 f"{file.stem!r}; rename or remove one."
@@ -102,11 +110,17 @@ def _mesh_files(path: Path) -> dict[str, Path]:
         suffixes = ", ".join(MESH_SUFFIXES)
         hint = f" Subfolders are not read; one holds {below[0]}." if below else ""
         raise ValueError(f"Found no mesh file ({suffixes}) at {path}.{hint}")
+    if spare:
+        warnings.warn(
+            f"{len(spare)} file(s), such as {next(iter(spare))}, are passed over for "
+            "one of the same name in another format. Rename any that is another part.",
+            stacklevel=4,  # The caller of `load_meshes`.
+        )
     if below:
         warnings.warn(
             f"{len(below)} mesh file(s) in subfolders, such as {below[0]}, are left "
             f"out. Move them into {path} to read them.",
-            stacklevel=4,  # The caller of `load_meshes`.
+            stacklevel=4,
         )
     return files
 

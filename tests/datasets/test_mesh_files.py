@@ -83,7 +83,7 @@ def test_parts_keep_their_places_and_colours_and_lose_lines_and_points(tmp_path)
 def test_a_folder_is_read_in_order_and_without_its_strays(tmp_path):
     for name in ["b.obj", "a.obj"]:
         (tmp_path / name).write_text(TETRAHEDRON)
-    for name in ["._a.obj", ".DS_Store", "notes.txt", "~$c.SLDPRT", "A.sldprt"]:
+    for name in ["._a.obj", ".DS_Store", "notes.txt", "~$c.SLDPRT"]:
         (tmp_path / name).write_text("junk")
     (tmp_path / "old.obj").mkdir()
     assert list(load_meshes(str(tmp_path))) == ["a", "b"]
@@ -96,6 +96,19 @@ def test_a_cad_file_that_needs_exporting_is_named(tmp_path, name):
     for path in (tmp_path, tmp_path / name):
         with pytest.raises(ValueError, match=f"{name}.*Export each as STEP"):
             load_meshes(path)
+
+
+@pytest.mark.parametrize(
+    "others", [["a.step"], ["A.3MF"], ["A.sldprt"], ["a.3mf", "a.STEP", "a.stp"]]
+)
+def test_a_mesh_is_read_before_its_namesakes_which_are_reported(tmp_path, others):
+    box().export(tmp_path / "a.stl")
+    for name in others:
+        (tmp_path / name).touch()
+    message = rf"{len(others)} file\(s\), such as .*[aA]\.\w+, are passed over"
+    with pytest.warns(UserWarning, match=message) as caught:
+        assert list(load_meshes(tmp_path)) == ["a"]
+    assert [each.filename for each in caught] == [__file__]
 
 
 def test_meshes_in_subfolders_are_reported(tmp_path):

@@ -1,4 +1,8 @@
-"""The scene of a glTF 2 or GLB file."""
+"""The scene of a glTF 2 or GLB file.
+
+trimesh and assimp both drop instances, misread quantised vertices and pass over a
+required extension that they do not know. assimp-py gives no embedded textures.
+"""
 
 from collections import deque
 from collections.abc import Iterator

@@ -1,7 +1,13 @@
-"""Wavefront OBJ."""
+"""Wavefront OBJ.
 
-from dataclasses import dataclass, field
+trimesh fills in concave faces and misplaces relative indices. assimp gets both right,
+but drops a texture's options and fails on a material's name that is not UTF-8.
+"""
+
+import re
+from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,77 +15,99 @@ from numpy.typing import NDArray
 from skviews.datasets._mesh_formats.mtl import Material, read_materials
 from skviews.datasets._mesh_formats.parts import Part, rows_at
 from skviews.datasets._mesh_formats.polygons import triangulate
-from skviews.datasets._mesh_formats.text import numbers, optional_colours, statements
+from skviews.datasets._mesh_formats.text import numbers, optional_colours, read_text
+
+#: Successive lines that start with one keyword, which can then be read all at once.
+_RUN = re.compile(
+    r"\n[ \t]*(v|vt|f|usemtl|mtllib|surf)(?!\S)(.*(?:\n[ \t]*\1[ \t].*)*+)"
+)
 
 
-@dataclass
-class _Group:
-    """The faces of one material."""
+class _Faces(NamedTuple):
+    """A run of faces, and the counts of vertices and of uv that precede it."""
 
-    #: Words such as "7", "7/2" or "7//4", of all faces in turn.
-    corners: list[str] = field(default_factory=list)
-    #: For each face, its size, and the counts of vertices and of uv that precede it.
-    counts: list[tuple[int, int, int]] = field(default_factory=list)
+    lines: str
+    n_vertices: int
+    n_uv: int
 
 
 def read_obj(file: Path) -> list[Part]:
     """Give one part for each material."""
+    text = read_text(file)
+    _check_last_line(text.rpartition("\n")[2])
     rows: dict[str, list[str]] = {"v": [], "vt": [], "mtllib": []}
-    groups = {"": (group := _Group())}
-    key = ""
-    for line in statements(file):
-        key = line.split(maxsplit=1)[0]
-        rest = line[len(key) :].lstrip()
+    groups: dict[str, list[_Faces]] = defaultdict(list)
+    name = ""
+    for key, rest in _RUN.findall(text):
         if key == "f":
-            words = rest.partition("#")[0].split()
-            group.corners += words
-            group.counts.append((len(words), len(rows["v"]), len(rows["vt"])))
-        elif key in rows:
-            rows[key].append(rest or "none")
+            groups[name].append(_Faces(f"f{rest}\n", len(rows["v"]), len(rows["vt"])))
         elif key == "usemtl":
-            group = groups.setdefault(rest, _Group())
+            name = rest.rpartition("usemtl")[2].strip()
         elif key == "surf":
             raise ValueError("it has NURBS surfaces; export it as polygons or STEP.")
-    if key == "f" and _is_unfinished(words) and not file.read_bytes()[-1:].isspace():
-        raise ValueError("it is cut short.")
+        else:
+            rows[key] += (key + rest).split("\n")
 
-    vertices, colours = numbers(rows["v"], 0, 3), optional_colours(rows["v"], 3)
-    groups = {name: group for name, group in groups.items() if group.corners}
-    materials = read_materials(file, rows["mtllib"], set(groups))
+    vertices, colours = numbers(rows["v"], 1, 3), optional_colours(rows["v"], 4)
+    libraries = [row.replace("mtllib", "", 1).strip() for row in rows["mtllib"]]
+    materials = read_materials(file, libraries, set(groups))
     is_textured = any(material.texture for material in materials.values())
-    uv = numbers([f"{row} 0" for row in rows["vt"]] if is_textured else [], 0, 2)
+    uv = numbers([f"{row} 0" for row in rows["vt"]] if is_textured else [], 1, 2)
     return [
-        _part(group, materials.get(name, Material()), vertices, colours, uv)
-        for name, group in groups.items()
+        _part(runs, materials.get(name, Material()), vertices, colours, uv)
+        for name, runs in groups.items()
     ]
 
 
-def _is_unfinished(corners: list[str]) -> bool:
-    forms = {tuple(map(bool, corner.split("/"))) for corner in corners}
-    return len(corners) < 3 or len(forms) > 1
+def _check_last_line(line: str) -> None:
+    """Refuse a last face that has too few corners, or one that lacks an index."""
+    words = line.partition("#")[0].split()
+    forms = {tuple(map(bool, corner.split("/"))) for corner in words[1:]}
+    if words[:1] == ["f"] and (len(words) < 4 or len(forms) > 1):
+        raise ValueError("it is cut short.")
 
 
 def _part(
-    group: _Group,
+    runs: list[_Faces],
     material: Material,
     vertices: NDArray,
     colours: NDArray | None,
     uv: NDArray,
 ) -> Part:
-    sizes, n_vertices, n_uv = np.transpose(group.counts)
-    written = [corner.partition("/")[0] for corner in group.corners]
-    corners = _from_zero(np.array(written, int), n_vertices.repeat(sizes))
+    lines, n_vertices, n_uv = zip(*runs, strict=True)
+    corners, uv_indices, sizes = _corners("".join(lines))
+    run = np.repeat(range(len(runs)), [each.count("\n") for each in lines])
+    run = run.repeat(sizes)
+    corners = _from_zero(corners, np.take(n_vertices, run))
     places, _ = triangulate(vertices, corners, sizes)
     faces = corners[places]
     if material.texture and len(uv):
-        written = [f"{corner}/".split("/")[1] or "1" for corner in group.corners]
-        indices = _from_zero(np.array(written, int), n_uv.repeat(sizes))
-        uv = rows_at(uv, indices[places], "texture coordinates")
+        uv_indices = _from_zero(uv_indices, np.take(n_uv, run))
+        uv = rows_at(uv, uv_indices[places], "texture coordinates")
         uv = uv * material.scale + material.offset
         return Part(vertices, faces, texture=material.texture, uv=uv)
     if colours is None or np.isnan(colours[faces]).all():
         return Part(vertices, faces, material.colour)
     return Part(vertices, faces, colours[faces])
+
+
+def _corners(lines: str) -> tuple[NDArray, NDArray, NDArray]:
+    """Give each corner's vertex and uv, as written, and each face's size.
+
+    A corner is "7", "7/2", "7//4" or "7/2/4". One without uv takes the first.
+    """
+    content = re.sub("#.*", "", lines).encode()
+    plain = content.translate(bytes.maketrans(b"f/\n", b"   "))
+    characters = np.frombuffer(content, np.uint8)
+    is_gap = np.frombuffer(plain, np.uint8) <= ord(" ")
+    gaps = np.flatnonzero(is_gap[:-1] & ~is_gap[1:])  # One before each number
+    values = np.loadtxt([plain + b"0"], np.int32, ndmin=1)
+    is_vertex = characters[gaps] != ord("/")
+    is_uv = np.append(~is_vertex & ~is_gap[gaps - 1], False)
+    first = np.flatnonzero(is_vertex)
+    ends = np.searchsorted(gaps[first], np.flatnonzero(characters == ord("\n")))
+    uv = np.where(is_uv[first + 1], values[first + 1], 1)
+    return values[first], uv, np.diff(ends, prepend=0)
 
 
 def _from_zero(indices: NDArray, n_before: NDArray) -> NDArray:

@@ -1,4 +1,8 @@
-"""Geomview's OFF, with colours on vertices or faces."""
+"""Geomview's OFF, with colours on vertices or faces.
+
+trimesh fills in concave faces, assimp drops face colours and faces of over nine
+corners, and meshio reads only triangles.
+"""
 
 import re
 from pathlib import Path

@@ -1,4 +1,8 @@
-"""Stanford PLY, with colours on vertices or faces, or MeshLab's textures."""
+"""Stanford PLY, with colours on vertices or faces, or MeshLab's textures.
+
+trimesh refuses mixed polygons, assimp accepts text that is cut short, assimp and
+miniply drop face colours, and meshio fails on them in binary. plyfile is under the GPL.
+"""
 
 import re
 from pathlib import Path

@@ -1,5 +1,10 @@
-"""STL, as text or binary."""
+"""STL, as text or binary.
 
+trimesh, assimp, meshio and pyvista-stl each fail on padding and on a count of zero, and
+all but meshio, which reads only one solid, accept text that is cut short.
+"""
+
+import math
 import re
 from pathlib import Path
 
@@ -10,27 +15,26 @@ from skviews.datasets._mesh_formats.parts import Part
 
 _HEADER_BYTES = 84
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", 9), ("spare", "<u2")])
-# Binary files too may start with "solid".
-_TEXT_START = re.compile(
-    rb"(\xef\xbb\xbf)?\s*solid[^\r\n]*[\r\n]\s*(facet|endsolid)", re.I
-)
 
 
 def read_stl(file: Path) -> list[Part]:
     """Give all solids as one part, whose triangles share no vertices."""
     content = file.read_bytes()
-    read = _text_corners if _TEXT_START.match(content) else _binary_corners
+    if len(content) < _HEADER_BYTES:
+        raise ValueError("it is cut short, or is not STL.")
+    # A binary file too may start with "solid". But text, where that has its count of
+    # triangles, would stand for over 150 million.
+    read = _text_corners if content[_HEADER_BYTES - 1] >= ord("\t") else _binary_corners
     vertices = read(content).reshape(-1, 3)
     return [Part(vertices, np.arange(len(vertices)).reshape(-1, 3))]
 
 
 def _binary_corners(content: bytes) -> NDArray:
-    if len(content) < _HEADER_BYTES:
-        raise ValueError("it is cut short, or is not STL.")
     held, rest = divmod(len(content) - _HEADER_BYTES, _FACET.itemsize)
     count = int.from_bytes(content[_HEADER_BYTES - 4 : _HEADER_BYTES], "little")
     if count == 0:  # A program that writes to a stream cannot go back to fill it in.
-        count = held + bool(content[len(content) - rest :].strip(b"\0 \r\n"))
+        n_bytes = len(content[_HEADER_BYTES:].rstrip(b"\r\n").rstrip(b"\0"))
+        count = math.ceil(n_bytes / _FACET.itemsize)
     if held < count:
         raise ValueError(f"it is cut short, at {held:,} of {count:,} triangles.")
     surplus = content[_HEADER_BYTES + count * _FACET.itemsize :]
@@ -47,7 +51,7 @@ def _text_corners(content: bytes) -> NDArray:
     is_closed = text.rfind(b"endsolid") > text.rfind(b"facet")
     is_whole = is_closed and text.count(b"solid") == 2 * n_closed
     if not (is_whole or (n_closed == 0 and text.endswith(b"endfacet"))):
-        raise ValueError("it is cut short.")
+        raise ValueError("it is cut short, or is not STL.")
     corners = re.findall(rb"vertex\s+(\S+\s+\S+\s+\S+)", text)
     if len(corners) != 3 * text.count(b"endfacet"):
         raise ValueError("it has facets that are not triangles.")

@@ -1,6 +1,7 @@
 """The lines of the mesh formats that are text."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from itertools import compress
 from pathlib import Path
@@ -21,12 +22,17 @@ def decode_text(content: bytes) -> str:
         return content.decode("cp1252", "surrogateescape")
 
 
-def statements(file: Path) -> Iterator[str]:
-    """Yield the lines, with continued ones joined, and without blanks and comments."""
+def read_text(file: Path) -> str:
+    """Give the text with plain line ends and continued lines joined, less comments."""
     text = decode_text(file.read_bytes()).rstrip("\0\x1a")
-    for line in text.replace("\\\r\n", " ").replace("\\\n", " ").splitlines():
-        if (line := line.strip()) and line[0] != "#":
-            yield line
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    # Comments go first, since one may end with a Windows folder's backslash.
+    return re.sub(r"\n[ \t]*#.*", "\n", "\n" + text).replace("\\\n", " ")
+
+
+def statements(file: Path) -> Iterator[str]:
+    """Yield the lines that are not blank."""
+    return filter(None, map(str.strip, read_text(file).split("\n")))
 
 
 def numbers(rows: list[str], first: int, count: int) -> NDArray:

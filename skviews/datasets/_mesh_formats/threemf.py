@@ -1,4 +1,8 @@
-"""3MF, with the production extension that slicers use for parts in separate files."""
+"""3MF, with the production extension that slicers use for parts in separate files.
+
+trimesh drops colours and miscounts the parts of such assemblies, and assimp drops the
+unit. lib3mf has neither a wheel for ARM Linux nor a source distribution.
+"""
 
 from collections.abc import Iterator
 from functools import cache

@@ -1,6 +1,7 @@
 """The XML models and other members of a 3MF archive."""
 
 import io
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -11,6 +12,10 @@ from zipfile import BadZipFile, ZipFile
 from skviews.datasets._mesh_checks import MAX_FILE_BYTES
 
 _KNOWN_EXTENSIONS = ("/core/", "/material/", "/production/")
+#: How PrusaSlicer and Bambu Studio mark, in their own members, what is not material.
+_SLICER_VOLUME = re.compile(
+    rb'"volume_type"\s+value="(?!ModelPart)\w+"|subtype="negative_part"'
+)
 
 
 class Package:
@@ -27,6 +32,12 @@ class Package:
         self._resources: dict[tuple[str, str], Element] = {}
         if sum(member.file_size for member in self._members.values()) > MAX_FILE_BYTES:
             raise ValueError("it unpacks to over the limit of 1 GiB.")
+        settings = (name for name in self._members if name.endswith(".config"))
+        if any(_SLICER_VOLUME.search(self.read(name)) for name in settings):
+            raise ValueError(
+                "it is a slicer's project with negative or modifier volumes. Export "
+                "the part from it as STL."
+            )
 
     def read(self, path: str) -> bytes:
         """Give a member's content."""

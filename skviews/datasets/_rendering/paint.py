@@ -15,9 +15,14 @@ from skviews.datasets._rendering.surface import Surface
 
 #: Faces are not split further once there are this many.
 ENOUGH_FACES = 500_000
-#: What is written for a mesh that nobody has coloured: trimesh's grey for meshes, its
-#: grey for textures, and the pale blue of SolidWorks.
-PLACEHOLDERS = np.array([[102, 102, 102], [100, 100, 100], [202, 209, 238]], np.uint8)
+#: What programs write for a mesh that nobody has coloured.
+PLACEHOLDERS = [
+    (102, 102, 102),  # trimesh
+    (100, 100, 100),  # trimesh, as a texture
+    (202, 209, 238),  # SolidWorks
+    (160, 160, 160),  # Fusion
+    (157, 207, 237),  # Onshape
+]
 
 _LINEAR_LEVELS = to_linear(np.arange(256) / 255)
 # Pillow decodes a texture when it is first used, which two threads cannot do at once.

@@ -32,6 +32,23 @@ def test_relative_indices_count_back_from_their_face(load):
     assert (mesh.area, mesh.extents.tolist()) == (3, [6, 2, 0])
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_comment_that_ends_in_a_backslash_hides_no_vertex(load, end):
+    text = f"# From C:\\Job\\\n{CORNERS}v 9 9 9\nf 1 2 3 4 # top"
+    assert load("a.obj", text.replace("\n", end)).area == 1
+
+
+def test_corners_of_every_form_in_one_file(square, colours):
+    def quad(x, form):
+        corners = f"v {x} 0 0\nv {x + 1} 0 0\nv {x + 1} 1 0\nv {x} 1 0\n"
+        return corners + "f " + "\t".join(f"{i}{form}" for i in range(-4, 0)) + " \n"
+
+    forms = ["/2", "//2", "/-1/1", ""]
+    text = "mtllib my parts.mtl\nusemtl oak\nvt 0.2 0\nvt 0.7 0\nvn 0 0 1\nvn 0 0 1\n"
+    mesh = square("map_Kd t.png", text + "".join(map(quad, range(4), forms)))
+    assert colours(mesh, 4) == [BLUE, RED, BLUE, RED]
+
+
 @pytest.mark.parametrize(
     "end", ["f 1 2", "f", "f 1/1 2/2 3", "f 1//1 2//1 3//", "v 1 2"]
 )
@@ -96,7 +113,14 @@ def test_vertex_colours_beside_texture_coordinates(load, colours, red):
 
 @pytest.mark.parametrize(
     ("material", "is_own"),
-    [("Kd 0.5", True), ("map_Kd t.png", True), ("Ns 9", False), ("Kd .4 .4 .4", False)],
+    [
+        ("Kd 0.5", True),
+        ("map_Kd t.png", True),
+        ("Ns 9", False),
+        ("Kd .4 .4 .4", False),
+        ("Kd 0.627451 0.627451 0.627451", False),
+        ("Kd 0.615686 0.811765 0.929412", False),
+    ],
 )
 def test_own_colours_are_told_from_placeholders(square, material, is_own):
     assert has_own_colours(square(material)) == is_own

@@ -16,11 +16,13 @@ TEXT = f"{OPEN}endsolid vertex facet\n"
         BINARY + b"\r\n",
         BINARY + bytes(100),
         UNCOUNTED,
+        UNCOUNTED + bytes(120),
         OPEN,
         TEXT.upper().replace("\n", "\r\n") + "\0" * 9,
         TEXT.encode("utf-8-sig"),
+        TEXT.replace("\n", "\n  color 0.8 0.8 0.8\n", 1),
     ],
-    ids=["newline", "padded", "count of 0", "no endsolid", "capitals", "marked"],
+    ids=["newline", "padded", "0", "0 padded", "open", "capitals", "marked", "color"],
 )
 def test_untidy_files(load, content):
     mesh = load("a.stl", content)

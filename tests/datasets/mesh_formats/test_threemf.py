@@ -89,3 +89,20 @@ def doubling(depth):
 def test_unsound_files(load, content, cause):
     with pytest.raises(ValueError, match=rf"a\.3mf.*{cause}"):
         load("a.3mf", content)
+
+
+@pytest.mark.parametrize(
+    ("setting", "plain", "other"),
+    [
+        ('<metadata key="volume_type" value="{}"/>', "ModelPart", "ParameterModifier"),
+        ('<part id="1" subtype="{}"/>', "normal_part", "negative_part"),
+    ],
+    ids=["PrusaSlicer", "Bambu Studio"],
+)
+def test_a_slicers_volumes_are_not_taken_for_material(load, setting, plain, other):
+    def project(kind):
+        return archive(model(square()), **{"model.config": setting.format(kind)})
+
+    assert load("a.3mf", project(plain)).area == 1
+    with pytest.raises(ValueError, match=r"a\.3mf.*negative or modifier"):
+        load("a.3mf", project(other))
