@@ -1,4 +1,7 @@
-"""TIFF files of over 8 bits a sample, most of which Pillow refuses or misreads."""
+"""TIFF files of over 8 bits a sample, most of which Pillow refuses or misreads.
+
+OpenCV refuses half floats, and misreads separate colour planes.
+"""
 
 from collections.abc import Callable
 from typing import BinaryIO

@@ -4,16 +4,16 @@ import io
 import math
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from numbers import Real
 from typing import Any
 
+import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms
-from PIL.TiffImagePlugin import TiffImageFile
 
 Tag = ExifTags.Base
 
@@ -31,6 +31,8 @@ _TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 _SIDEWAYS = (5, 6, 7, 8)
+# A HEIC may name its colour space by a number of ITU-T H.273, in place of a profile.
+_P3_CODE = 12
 
 # Warning filters are shared by all threads.
 _FILTERS_LOCK = threading.Lock()
@@ -46,6 +48,11 @@ def from_pillow(item: Any) -> Any:
     return np.asarray(upright(to_srgb(to_plain_mode(item)), orientation(item)))
 
 
+def for_pickling(item: Any) -> Any:
+    """Decode an opened TIFF of over 8 bits, whose tags a pickle would lose."""
+    return Image.fromarray(from_pillow(item)) if _deep_tiff_tags(item) else item
+
+
 @contextmanager
 def without_warnings() -> Iterator[None]:
     """Silence Pillow, which warns of odd metadata beside sound pixels."""
@@ -55,11 +62,9 @@ def without_warnings() -> Iterator[None]:
 
 def decode(image: Image.Image) -> None:
     """Load the pixels, unless Pillow would misread them without complaint."""
-    if isinstance(image, TiffImageFile):
-        bits = image.tag_v2.get(Tag.BitsPerSample, (1,))
-        is_planar = len(bits) > 1 and image.tag_v2.get(Tag.PlanarConfiguration) == 2
-        is_negative = image.tag_v2.get(Tag.PhotometricInterpretation) == 0
-        if max(bits) > 8 and (is_planar or is_negative):
+    if tags := _deep_tiff_tags(image):
+        is_planar = len(image.getbands()) > 1 and tags.get(Tag.PlanarConfiguration) == 2
+        if is_planar or tags.get(Tag.PhotometricInterpretation) == 0:
             raise ValueError(
                 "Pillow misreads a TIFF of over 8 bits with separate colour planes or "
                 "white at 0. Pass the path of a .tif file instead."
@@ -99,7 +104,7 @@ def is_deep(image: Image.Image) -> bool:
 def deep_grey(image: Image.Image) -> NDArray:
     """Give such an image's pixels, with the white of 12 or 16 bits at 65535."""
     pixels = np.asarray(image)
-    if isinstance(image, TiffImageFile) and image.tag_v2[Tag.BitsPerSample] == (12,):
+    if _deep_tiff_tags(image).get(Tag.BitsPerSample) == (12,):
         return np.rint(pixels * (65535 / 4095)).astype(np.uint16)
     if image.mode.startswith("I;16") or (image.format, image.mode) == ("PPM", "I"):
         return pixels.astype(np.uint16)  # TIFF may be big-endian.
@@ -120,7 +125,8 @@ def to_srgb(image: Image.Image) -> Image.Image:
     if image.mode == "L":
         return image
     mode = "RGBA" if image.mode == "RGBA" else "RGB"
-    if profile := image.info.get("icc_profile"):
+    is_p3 = image.info.get("nclx_profile", {}).get("color_primaries") == _P3_CODE
+    if profile := image.info.get("icc_profile") or (is_p3 and _display_p3()):
         # Viewers too pass over a profile that is broken or is for another mode.
         with suppress(ImageCms.PyCMSError):
             return _srgb_transform(profile, image.mode, mode).apply(image)
@@ -133,6 +139,25 @@ def _srgb_transform(
 ) -> ImageCms.ImageCmsTransform:
     srgb = ImageCms.createProfile("sRGB")
     return ImageCms.buildTransform(io.BytesIO(profile), srgb, source, target)
+
+
+@cache
+def _display_p3() -> bytes:
+    """Make the profile of Display P3, which has sRGB's white point and curve."""
+    level = np.linspace(0, 1, 256)
+    curve = np.where(level <= 0.04045, level / 12.92, ((level + 0.055) / 1.055) ** 2.4)
+    return imagecodecs.cms_profile(
+        "rgb",
+        whitepoint=[0.3127, 0.329, 1],
+        primaries=[0.68, 0.32, 1, 0.265, 0.69, 1, 0.15, 0.06, 1],
+        transferfunction=np.rint(65535 * curve).astype(np.uint16),
+    )
+
+
+def _deep_tiff_tags(image: Any) -> Mapping[int, Any]:
+    """Give the tags of an opened TIFF of over 8 bits, and none for anything else."""
+    tags = getattr(image, "tag_v2", {})
+    return tags if max(tags.get(Tag.BitsPerSample, (1,))) > 8 else {}
 
 
 def _exif(image: Image.Image) -> dict[int, Any]:

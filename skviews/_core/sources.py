@@ -20,7 +20,7 @@ from skviews._core.pictures import (
     is_tiny,
     refuse_lone_picture,
 )
-from skviews._core.pillow_images import from_pillow
+from skviews._core.pillow_images import for_pickling, from_pillow
 
 #: A chunk has few enough pixels to hold in memory, and enough to repay handing it over.
 LEAST_PIXELS, MOST_PIXELS = 2**20, 2**23
@@ -53,6 +53,11 @@ class PictureList:
     def __init__(self, items: list[Any] | NDArray, first: int = 0) -> None:
         self.items = items
         self.first = first
+
+    def __reduce__(self) -> tuple:
+        if isinstance(self.items, np.ndarray):
+            return PictureList, (self.items, self.first)
+        return PictureList, (list(map(for_pickling, self.items)), self.first)
 
     def __len__(self) -> int:
         return len(self.items)

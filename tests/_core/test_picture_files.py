@@ -1,3 +1,4 @@
+import pickle
 import re
 from base64 import b64decode
 from concurrent.futures import ProcessPoolExecutor
@@ -74,6 +75,10 @@ def primaries_swapped():
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     swapped = {b"rXYZ": b"bXYZ", b"bXYZ": b"rXYZ"}
     return re.sub(b"[rb]XYZ", lambda tag: swapped[tag[0]], srgb)
+
+
+def sent_to_a_worker(image):
+    return pickle.loads(pickle.dumps(PictureList([image])))[0]
 
 
 def ramps(height, width):
@@ -178,6 +183,7 @@ def test_an_opened_image_is_the_same_as_its_path(save, suffix, turn):
     path = save(COLOUR, f"a.{suffix}", exif=exif(turn), icc_profile=profile)
     with Image.open(path) as first, Image.open(path) as second:
         by_path, opened = map(PictureList([path, first]).read, [0, 1])
+        assert_array_equal(sent_to_a_worker(first), by_path.pixels, strict=True)
         assert_array_equal(opened.pixels, by_path.pixels, strict=True)
         assert_array_equal(from_pillow(second), by_path.pixels, strict=True)
     assert opened.shape == by_path.shape == ((40, 24) if turn == 6 else (24, 40))
@@ -218,6 +224,15 @@ def test_heic_reads_in_a_fresh_worker(tmp_path):
         picture = pool.submit(read_image, tmp_path / "IMG.HEIC").result()
     assert picture.shape == (64, 96, 3)
     assert_allclose(picture[32, [20, 76]], [[255, 0, 0], [0, 0, 255]], atol=6)
+
+
+def test_display_p3_that_a_heic_names_by_number(tmp_path):
+    heic = b64decode(RED_AND_BLUE_HEIC).replace(b"nclx\0\1", b"nclx\0\x0c")
+    (tmp_path / "a.heic").write_bytes(heic)
+    with Image.open(tmp_path / "a.heic") as image:
+        orange = image.copy()
+    orange.paste((200, 100, 50), (0, 0, 9, 9))
+    assert_allclose(from_pillow(orange)[0, 0], [215, 93, 31], atol=1)
 
 
 def test_phone_photo_is_reduced_upright(save):
@@ -297,6 +312,7 @@ def test_packed_12_bit_tiff(tmp_path):
         tiff.pages.first.tags["ImageWidth"].overwrite(GREY.shape[1])
     assert_array_equal(read_image(path), GREY, strict=True)
     with Image.open(path) as image:
+        assert_array_equal(sent_to_a_worker(image)[..., 0], GREY, strict=True)
         assert_array_equal(PictureList([image])[0][..., 0], GREY, strict=True)
 
 
