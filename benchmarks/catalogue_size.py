@@ -26,8 +26,8 @@ def timed(function, *arguments):
 
 
 def search_exhaustively(model):
-    for expert in model._photos.ensemble.experts:
-        expert.model.index_ = ViewIndex(expert.model.index_.rows)
+    for member in model._photos.ensemble.members:
+        member.model.index_ = ViewIndex(member.model.index_.rows)
 
 
 def measure(train, n_objects, options):

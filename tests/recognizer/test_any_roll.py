@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -10,11 +11,16 @@ from scipy.optimize import minimize
 
 from skviews import ViewRecognizer
 from skviews._core.viewpoints import angle_between
-from skviews._core.warping import rolling
+from skviews._rendering.geometry_map import EDGE, EDGE_COS, EDGE_SIN, NORMAL_X, NORMAL_Y
 from skviews.datasets import make_part_meshes, render_views, view_sphere
-from skviews.recognizer._any_roll import RollAligner, blending, signatures
-from skviews.recognizer._any_roll.edges import IS_OUTLINE, find_edges
-from skviews.recognizer._any_roll.overlay import Overlay
+from skviews.detection.gradients import INTERNAL_WEIGHT, gradient_map
+from skviews.recognizer._photos.edge_costs import (
+    RIDGE,
+    combination_residuals,
+    match_edges,
+)
+from skviews.recognizer._photos.registration import Registration
+from skviews.recognizer._photos.retrieval import ViewRetriever
 from skviews.recognizer._views import StoredViews
 
 PARTS = make_part_meshes(14)
@@ -40,11 +46,19 @@ def blob(seed):
     return crop(cover * (1 - disc(*places[0], 5)))
 
 
-def aligner_of(crops, codes, max_roll=180):
+def turned(planes, roll, stretch=1.0):
+    """Roll a crop counter-clockwise, and stretch it along x."""
+    matrix = cv2.getRotationMatrix2D((47.5, 47.5), roll, 1)
+    matrix[0] = stretch * matrix[0] + [0, 0, 47.5 * (1 - stretch)]
+    image, mask = (cv2.warpAffine(plane, matrix, (96, 96)) for plane in planes)
+    return image[..., None], mask
+
+
+def retriever_of(crops, codes, max_roll=180):
     images, masks = map(np.array, zip(*crops, strict=True))
     codes, n = np.array(codes), len(codes)
     views = StoredViews(images, masks, codes, np.full((n, 2), np.nan), np.ones(n))
-    return RollAligner(views, codes, max_roll)
+    return ViewRetriever(views, codes, max_roll)
 
 
 @pytest.fixture(scope="module")
@@ -63,91 +77,92 @@ def tumbled():
     return render(PARTS, viewpoints, roll=random.uniform(-180, 180, 8), light=(40, 20))
 
 
-def test_edges_lie_on_the_true_circles_whichever_face_is_brighter():
-    for inner in (0.3, 0.9):
-        shade = 0.6 + (inner - 0.6) * disc(3.3, -2.1, 12)
-        edges = find_edges(*crop(disc(0, 0, 40), shade))
-        outline, crease = (
-            edges[edges[:, IS_OUTLINE] == 1],
-            edges[edges[:, IS_OUTLINE] == 0],
-        )
-        assert_allclose(np.hypot(*outline[:, :2].T), 40, atol=0.2)
-        assert_allclose(np.hypot(*(crease[:, :2] - (3.3, -2.1)).T), 12, atol=0.2)
-        assert np.hypot(*outline[:, 2:4].T).sum() == pytest.approx(80 * np.pi, rel=0.05)
-        assert (np.sum(outline[:, :2] * outline[:, 2:4], axis=1) < 0).all()
+@pytest.mark.parametrize("inner", [0.3, 0.55, 0.9])
+def test_edges_lie_on_the_true_circles_whichever_face_is_brighter(inner):
+    shade = 0.6 + (inner - 0.6) * disc(3.3, -2.1, 12)
+    geometry = gradient_map(*crop(disc(0, 0, 40), shade))
+    is_outer = np.hypot(X, Y) > 30
+    for x, y, radius, weight in (0, 0, 40, 1), (3.3, -2.1, 12, INTERNAL_WEIGHT):
+        own = geometry * (is_outer == (radius == 40))[..., None]
+        edges, offsets = own[..., EDGE], X - x + 1j * (Y - y)
+        assert edges.sum() == pytest.approx(weight * 2 * np.pi * radius, rel=0.05)
+        assert np.average(abs(offsets), weights=edges) == pytest.approx(radius, abs=0.1)
+        doubled = own[..., EDGE_COS] + 1j * own[..., EDGE_SIN]
+        radial = np.exp(2j * np.angle(offsets))
+        assert np.vdot(radial, doubled).real > 0.97 * edges.sum()
+    assert (geometry[..., NORMAL_X] * X + geometry[..., NORMAL_Y] * Y >= 0).all()
 
 
-def test_noise_and_smooth_shading_make_few_creases():
+def test_noise_and_smooth_shading_make_few_edges():
     noise = np.random.default_rng(0).normal(0, 0.03, X.shape)
-    edges = find_edges(*crop(disc(0, 0, 40), 0.6 + noise))
-    assert np.sum(edges[:, IS_OUTLINE] == 0) < 150  # Of 5,000 pixels.
-    edges = find_edges(*crop(disc(0, 0, 40), 0.5 + np.clip(X, -12, 12) / 40))
-    assert (abs(edges[edges[:, IS_OUTLINE] == 0, 0]) > 8).all()
+    edges = gradient_map(*crop(disc(0, 0, 40), 0.6 + noise))[..., EDGE]
+    assert edges[np.hypot(X, Y) < 37].sum() < 60  # Of 4,300 pixels.
+    edges = gradient_map(*crop(disc(0, 0, 40), 0.5 + X.clip(-12, 12) / 40))[..., EDGE]
+    assert not edges[(abs(X) < 8) & (abs(Y) < 35)].any()
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_quarter_turns_are_found_counter_clockwise_and_mirrors_are_not(seed):
+def test_rolls_are_found_counter_clockwise_and_mirrors_are_not(seed):
     image, mask = blob(seed)
-    aligner = aligner_of([(image[::-1], mask[::-1]), (image, mask)], [0, 1])
-    for turns, roll in ((1, 90), (3, -90)):
-        found = aligner.align(np.rot90(image, turns), np.rot90(mask, turns))
-        assert list(found.codes) == [1, 0]
-        assert found.rolls[0, 0] == roll
-        assert found.costs[0] < 0.01 * found.costs[1]
+    retriever = retriever_of([(image[::-1], mask[::-1]), (image, mask)], [0, 1])
+    for roll in (90, -90, 26, -176):
+        found = match_edges(retriever, *turned((image, mask), roll))
+        assert found.roll == pytest.approx(roll, abs=1)
+        assert found.costs[1] < 0.05 * found.costs[0]
 
 
 def test_the_roll_stays_within_max_roll():
-    image, mask = blob(0)
-    found = aligner_of([(image, mask)], [0], 50).align(np.rot90(image), np.rot90(mask))
-    assert abs(found.rolls).max() <= 50
+    found = match_edges(retriever_of([blob(0)], [0], 50), *turned(blob(0), 90))
+    assert abs(found.roll) <= 50
     assert found.costs[0] > 0.05
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_blend_is_the_minimum_that_a_general_optimiser_finds(seed):
+def test_a_combination_is_the_minimum_that_a_general_optimiser_finds(seed):
     offsets = np.random.default_rng(seed).normal(0.3, 1, (5, 12))
     distances = np.sum(offsets[:4] ** 2, axis=1)
-    ridges = blending.RIDGE * distances**2 / distances.min()
+    ridges = RIDGE * distances**2 / distances.min()
     truth = minimize(
         lambda w: np.sum((w @ offsets[:4]) ** 2) + ridges @ w**2,
         np.full(4, 0.25),
         constraints={"type": "eq", "fun": lambda w: w.sum() - 1},
     )
-    cost = blending.blend((offsets @ offsets.T)[None], np.arange(5)[None] < 4)
+    cost = combination_residuals(offsets[None], np.arange(5)[None] < 4)
     assert cost[0] == pytest.approx(truth.fun, rel=1e-3)
 
 
-def test_an_overlay_undoes_a_small_affine_map_but_not_a_hole():
+def test_registration_undoes_a_small_affine_map_but_not_a_hole():
     image, mask = blob(1)
-    edges, (frame,) = find_edges(image, mask), signatures.find_frames(mask[None])[0]
-    overlay = Overlay(edges, frame)
-    askew = rolling(2) @ np.diag([1.02, 0.98]) @ frame + [0, 0, 0.01]
-    drilled = find_edges(*crop(mask / 255 * (1 - disc(*(edges[0, :2] + (0, 8)), 4))))
-    assert np.sum(overlay.offset(edges, askew) ** 2) < 0.005
-    assert np.sum(overlay.offset(drilled, askew) ** 2) > 0.02
+    registration = Registration(gradient_map(image, mask))
+    y, x = np.unravel_index(
+        cv2.distanceTransform(mask, cv2.DIST_L2, 5).argmax(), X.shape
+    )
+    drilled = crop(mask / 255 * (1 - disc(x - 47.5, y - 47.5, 4)))
+    same, other = (
+        np.sum(registration.difference(gradient_map(*turned(c, -40, 0.95)), 43) ** 2)
+        for c in ((image, mask), drilled)
+    )
+    assert same < 0.005
+    assert other > 0.02
 
 
 def test_uneven_catalogues_and_empty_crops_give_finite_costs():
     empty, full = crop(np.zeros_like(X)), crop(np.ones_like(X))
-    aligner = aligner_of([blob(0), blob(1), blob(2), empty, full], [1, 0, 1, 2, 1])
+    retriever = retriever_of([blob(0), blob(1), blob(2), empty, full], [1, 0, 1, 2, 1])
     for query, code in ((blob(1), 0), (blob(2), 1), (empty, 2), (full, 1)):
-        found = aligner.align(*query)
-        assert np.isfinite(found.costs).all()
-        assert found.codes[0] == code
-    assert aligner.align(*blob(2), without=2).costs[0] > 0.02
+        costs = match_edges(retriever, *query).costs
+        assert np.isfinite(costs).all()
+        assert costs.argmin() == code
+    assert match_edges(retriever, *blob(2), without=2).costs.min() > 0.02
 
 
-def test_kernels_stay_in_bounds():
+def test_the_kernel_stays_in_bounds():
     script = """
 import numpy as np
-from skviews.recognizer._any_roll import drawing, edges, signatures
-noise = np.random.default_rng(0).integers(0, 256, (12, 12, 4), np.uint8)
-for mask in noise[..., 3], np.full((12, 12), 255, np.uint8):
-    found = edges.find_edges(noise[..., :3], mask)
-    drawing.square_map(found, np.eye(2, 3), 6)
-    drawing.polar_map(np.vstack([found, [-1, 0, 1, 0, 1]]), np.eye(2, 3), 3, 8)
-signed = signatures.from_crops(noise[None, ..., :1], noise[None, ..., 3])[1]
-signatures.cross_spectra(signatures.pack(signed), np.array([0]), signed[0])
+from skviews.detection.gradients import gradient_map
+noise = np.random.default_rng(0).integers(0, 256, (12, 15, 4), np.uint8)
+for mask in noise[..., 3], np.full((12, 15), 255, np.uint8):
+    assert np.isfinite(gradient_map(noise[..., :3], mask)).all()
 """
     environment = {**os.environ, "NUMBA_DISABLE_JIT": "1"}
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)

@@ -1,4 +1,4 @@
-"""The ensemble for objects at any angle, which also weighs their edges."""
+"""The ensemble for objects at any roll, in which edges are one more member."""
 
 from typing import Any
 
@@ -6,29 +6,29 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from skviews.recognizer._any_roll import Alignment, RollAligner
-from skviews.recognizer._photos.ensemble import (
-    SHARPNESS,
-    Ensemble,
-    Likeness,
-    Predictions,
-)
+from skviews.recognizer._photos.edge_costs import EdgeMatch, match_edges
+from skviews.recognizer._photos.ensemble import SHARPNESS, Ensemble, Predictions
 from skviews.recognizer._photos.exemplars import Exemplars
 from skviews.recognizer._photos.features import describe
+from skviews.recognizer._photos.retrieval import Neighbours, ViewRetriever
 from skviews.recognizer._views import StoredViews
 
-#: Edges that cost this much are in full doubt: views are sparse, or the picture poor.
-DOUBTFUL = 0.04
-#: The weights of the edges' log cost and of the experts, with no doubt and in full.
-EDGE_WEIGHTS, EXPERT_WEIGHTS = (10.0, 3.0), (2.5, SHARPNESS)
-#: The stored views that are tried without themselves, to learn what a known one costs.
+#: Edges that cost this much are unreliable: the views are sparse, or the picture poor.
+UNRELIABLE = 0.05
+#: The weights of the edges' log cost and of the other members' score, at a cost of
+#: zero and at `UNRELIABLE`.
+EDGE_WEIGHTS, SCORE_WEIGHTS = (11.0, 3.0), (2.0, SHARPNESS)
+#: The stored views that are left out in turn, to learn what a known object costs.
 N_TRIALS = 48
-#: What another light adds to that cost, and the score that the sum still earns.
-RELIGHTING, HIGH_COST_SCORE = 0.005, 0.7
+#: What another light adds to that cost, the cap on the sum, and the score it earns.
+RELIGHTING, MAX_HIGH_COST, HIGH_COST_SCORE = 0.005, 0.02, 0.7
 
 
 class AnyRollEnsemble(Ensemble):
-    """Edges decide as far as they explain a crop, and the experts decide the rest."""
+    """Edges decide as far as they explain a crop, and the features decide the rest.
+
+    Rolling an object under a fixed light changes its shades, but not its edges.
+    """
 
     def __init__(
         self,
@@ -40,58 +40,48 @@ class AnyRollEnsemble(Ensemble):
         **work: Any,
     ) -> None:
         super().__init__(features, exemplars, codes, None, max_roll)
-        self.aligner = RollAligner(views, codes, max_roll, **work)
-        self.high_cost = _high_cost(self.aligner)
+        self.retriever = ViewRetriever(views, codes, max_roll, **work)
+        self.high_cost = _high_cost(self.retriever)
 
     def predict(self, images: NDArray, masks: NDArray) -> Predictions:
         """Weigh the evidence for each class in each crop."""
-        found = list(map(self.aligner.align, images, masks))
-        rows, rolls = self._unrolled(images, masks, found)
-        memberships = self.memberships(rows)
-        costs = np.array([each.by_class(len(self.views_of)) for each in found])
-        doubt = (costs.min(axis=1, keepdims=True) / DOUBTFUL) ** 2
-        evidence = np.interp(doubt, (0, 1), EXPERT_WEIGHTS) * memberships
-        evidence -= np.interp(doubt, (0, 1), EDGE_WEIGHTS) * np.log(costs)
-        # Another light lowers the experts' scores, so edges may vouch for an object.
-        memberships = np.maximum(
-            memberships, HIGH_COST_SCORE ** (costs / self.high_cost)
-        )
-        return Predictions(
-            softmax(evidence, axis=1), memberships, rows, rolls, [*found]
-        )
+        crops = list(zip(images, masks, strict=True))
+        edges = [match_edges(self.retriever, *crop) for crop in crops]
+        upright = map(self._unroll, images[:, None], masks[:, None], edges)
+        rows, rolls = map(np.concatenate, zip(*upright, strict=True))
+        scores = self.scores(rows)
+        costs = np.array([match.costs for match in edges])
+        uncertainty = (costs.min(axis=1, keepdims=True) / UNRELIABLE) ** 3
+        logits = np.interp(uncertainty, (0, 1), SCORE_WEIGHTS) * scores
+        logits -= np.interp(uncertainty, (0, 1), EDGE_WEIGHTS) * np.log(costs)
+        # Another light lowers the features' scores, so edges alone can make it known.
+        scores = np.maximum(scores, HIGH_COST_SCORE ** (costs / self.high_cost))
+        return Predictions(softmax(logits, axis=1), scores, rows, rolls, [*edges])
 
-    def likeness(self, predictions: Predictions, crop: int, code: int) -> Likeness:
-        """Compare one of the crops heard with the stored views of a class."""
-        found = predictions.alignments[crop]
-        if found is None or code not in found.codes[found.costs < DOUBTFUL]:
-            return super().likeness(predictions, crop, code)
-        kept = (found.codes == code)[:, None] & np.isfinite(found.distances)
-        return Likeness(found.views[kept], found.distances[kept], found.rolls[kept])
+    def neighbours(self, predictions: Predictions, crop: int, code: int) -> Neighbours:
+        """Compare one of the predicted crops with the stored views of a class."""
+        edges = predictions.edges[crop]
+        if edges is None or edges.costs[code] >= UNRELIABLE:
+            return super().neighbours(predictions, crop, code)
+        return self.retriever.neighbours(edges.descriptor, self.views_of[code])
 
-    def _unrolled(
-        self, images: NDArray, masks: NDArray, found: list[Alignment]
+    def _unroll(
+        self, image: NDArray, mask: NDArray, edges: EdgeMatch
     ) -> tuple[NDArray, NDArray]:
-        """Describe each crop at the roll of its edges, or search if in doubt."""
-        rows, rolls = [], []
-        for image, mask, each in zip(
-            images[:, None], masks[:, None], found, strict=True
-        ):
-            if each.costs[0] < DOUBTFUL:
-                roll = each.rolls[0, 0]
-                row = describe(self.features, image, mask, [-roll])[0, 0]
-            else:
-                (row,), (roll,) = self._upright(image, mask)
-            rows.append(row)
-            rolls.append(roll)
-        return np.array(rows), np.array(rolls)
+        """Do `_upright` for a stack of one, at the edges' roll if they are reliable."""
+        if edges.costs.min() >= UNRELIABLE:
+            return self._upright(image, mask)
+        rows = describe(self.features, image, mask, [-edges.roll])
+        return rows[:, 0], np.array([edges.roll])
 
 
-def _high_cost(aligner: RollAligner) -> float:
+def _high_cost(retriever: ViewRetriever) -> float:
     """Give a cost that most new views of known objects stay below."""
-    codes, views = aligner.codes, aligner.stored
-    (with_company,) = np.nonzero(np.bincount(codes)[codes] > 1)
+    codes, views = retriever.codes, retriever.views
+    not_alone = np.flatnonzero(np.bincount(codes)[codes] > 1)
     costs = [
-        aligner.align(views.images[view], views.masks[view], without=view).costs[0]
-        for view in np.random.default_rng(0).permutation(with_company)[:N_TRIALS]
+        match_edges(retriever, views.images[view], views.masks[view], view).costs.min()
+        for view in np.random.default_rng(0).permutation(not_alone)[:N_TRIALS]
     ]
-    return float(min(np.quantile(costs or [DOUBTFUL], 0.85) + RELIGHTING, DOUBTFUL / 2))
+    usual = np.quantile(costs or [UNRELIABLE], 0.85)
+    return float(min(usual + RELIGHTING, MAX_HIGH_COST))

@@ -1,4 +1,4 @@
-"""From crops to probabilities: the features, the experts, and their weights."""
+"""From crops to probabilities: a weighted ensemble of local classifiers."""
 
 from typing import Any, NamedTuple
 
@@ -10,11 +10,16 @@ from sklearn.base import clone
 from skviews._core.labels import members
 from skviews._core.nearest import Barred, squared_norms
 from skviews.classifiers import LocalRidgeClassifier
-from skviews.recognizer._any_roll import Alignment
-from skviews.recognizer._photos.exemplars import VIRTUAL_ROLL, Exemplars, train_experts
+from skviews.recognizer._photos.edge_costs import EdgeMatch
+from skviews.recognizer._photos.exemplars import (
+    AUGMENTED_ROLL,
+    Exemplars,
+    train_members,
+)
 from skviews.recognizer._photos.features import describe
+from skviews.recognizer._photos.retrieval import Neighbours
 
-#: Turns memberships into calibrated probabilities, through a softmax.
+#: Turns scores into calibrated probabilities, through a softmax.
 SHARPNESS = 17.0
 #: With this many views an object, layout counts for as much as appearance.
 DENSE = 64
@@ -28,24 +33,16 @@ class Predictions(NamedTuple):
     #: ``(n, classes)``.
     probabilities: NDArray
     #: ``(n, classes)``: near 1 for a typical view of a class, near 0 for anything else.
-    memberships: NDArray
-    #: ``(n, columns)``: each crop's description once its `rolls` is taken out.
+    scores: NDArray
+    #: ``(n, columns)``: each crop's description, with its roll undone.
     rows: NDArray
     rolls: NDArray
-    #: What each crop's edges say, if they were heard.
-    alignments: list[Alignment | None]
-
-
-class Likeness(NamedTuple):
-    """How near each stored view of one object comes to a crop, and at what roll."""
-
-    views: NDArray
-    squared_distances: NDArray
-    rolls: NDArray
+    #: Each crop's edge costs; None unless `max_roll` is large.
+    edges: list[EdgeMatch | None]
 
 
 class Ensemble:
-    """The fitted `features`, experts on their columns, and the user's classifier."""
+    """The fitted `features`, local classifiers on them, and the user's classifier."""
 
     def __init__(
         self,
@@ -59,52 +56,55 @@ class Ensemble:
         self.exemplars, self.sources = exemplars, exemplars.sources
         self.views_of = members(codes)
         local = LocalRidgeClassifier() if classifier is None else classifier
-        self.judge = None
+        #: The user's classifier, if it is not a local one. It gives the probabilities.
+        self.classifier = None
         if not isinstance(local, LocalRidgeClassifier):
             local = LocalRidgeClassifier()
-            self.judge = clone(classifier).fit(exemplars.rows, codes[self.sources])
-        self.experts = train_experts(features, exemplars, codes, local)
-        # Layout changes fast with the viewpoint, so it needs dense views to be of use.
+            self.classifier = clone(classifier).fit(exemplars.rows, codes[self.sources])
+        self.members = train_members(features, exemplars, codes, local)
+        # Layout changes fast with the viewpoint, so its weight grows with the views.
         density = min(len(codes) / len(self.views_of) / DENSE, 1.0)
-        weights = np.array([1.0, density**1.5][: len(self.experts)])
+        weights = np.array([1.0, density**1.5][: len(self.members)])
         self.weights = weights / weights.sum()
 
     def predict(self, images: NDArray, masks: NDArray) -> Predictions:
         """Weigh the evidence for each class in each crop."""
         rows, rolls = self._upright(images, masks)
-        memberships = self.memberships(rows)
-        if self.judge is None:
-            probabilities = softmax(SHARPNESS * memberships, axis=1)
+        scores = self.scores(rows)
+        if self.classifier is None:
+            probabilities = softmax(SHARPNESS * scores, axis=1)
         else:
-            probabilities = _probabilities(self.judge, rows, len(self.views_of))
-        return Predictions(probabilities, memberships, rows, rolls, [None] * len(rows))
+            probabilities = _probabilities(self.classifier, rows, len(self.views_of))
+        return Predictions(probabilities, scores, rows, rolls, [None] * len(rows))
 
-    def memberships(self, rows: NDArray, barred: Barred = None) -> NDArray:
-        """Give the weighted mean of the experts' scores."""
-        scores = np.array([expert.scores(rows, barred) for expert in self.experts])
+    def scores(self, rows: NDArray, barred: Barred = None) -> NDArray:
+        """Give the weighted mean of the members' scores."""
+        scores = np.array([member.scores(rows, barred) for member in self.members])
         return np.tensordot(self.weights, scores, 1)
 
-    def likeness(self, predictions: Predictions, crop: int, code: int) -> Likeness:
-        """Compare one of the crops heard with the stored views of a class."""
+    def neighbours(self, predictions: Predictions, crop: int, code: int) -> Neighbours:
+        """Compare one of the predicted crops with the stored views of a class."""
         row, roll = predictions.rows[crop], predictions.rolls[crop]
-        expert, views = self.experts[-1], self.views_of[code]
+        member, views = self.members[-1], self.views_of[code]
         # Exemplars come in whole copies of the stored views.
         exemplars = views + np.arange(0, len(self.sources), len(self.codes))[:, None]
-        offsets = expert.model.index_.rows[exemplars] - row[expert.columns]
-        distances = squared_norms(offsets) / expert.model.variance_
+        offsets = member.model.index_.rows[exemplars] - row[member.columns]
+        distances = squared_norms(offsets) / member.model.variance_
         best = exemplars[distances.argmin(axis=0), np.arange(len(views))]
-        return Likeness(views, distances.min(axis=0), roll + self.exemplars.rolls[best])
+        return Neighbours(
+            views, roll + self.exemplars.rolls[best], distances.min(axis=0)
+        )
 
     def _upright(self, images: NDArray, masks: NDArray) -> tuple[NDArray, NDArray]:
         """Describe each crop at the roll that brings it nearest to an exemplar."""
-        reach = max(self.max_roll - VIRTUAL_ROLL, 0.0)
+        reach = max(self.max_roll - AUGMENTED_ROLL, 0.0)
         trials = np.linspace(-reach, reach, 2 * int(np.ceil(reach / ROLL_STEP)) + 1)
         rows = describe(self.features, images, masks, list(-trials))
         if rows.shape[1] == 1:
             return rows[:, 0], np.zeros(len(rows))
-        expert = self.experts[-1]
-        queries = rows.reshape(-1, rows.shape[2])[:, expert.columns]
-        index = expert.model.index_
+        member = self.members[-1]
+        queries = rows.reshape(-1, rows.shape[2])[:, member.columns]
+        index = member.model.index_
         gaps = squared_norms(index.rows[index.nearest(queries, 1)[:, 0]] - queries)
         best = gaps.reshape(len(rows), -1).argmin(axis=1)
         return rows[np.arange(len(rows)), best], trials[best]

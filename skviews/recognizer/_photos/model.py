@@ -1,7 +1,7 @@
 """All that a recogniser learns from pictures, behind one class."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -20,15 +20,23 @@ from skviews.recognizer._photos.any_roll import AnyRollEnsemble
 from skviews.recognizer._photos.ensemble import Ensemble, Predictions
 from skviews.recognizer._photos.exemplars import Exemplars, make_exemplars
 from skviews.recognizer._photos.features import fit_features
-from skviews.recognizer._photos.second_look import DOUBT, cut_again, heed, is_worthwhile
+from skviews.recognizer._photos.second_look import (
+    CONFIDENT,
+    add_detection,
+    crop_again,
+    is_worthwhile,
+)
 from skviews.recognizer._photos.self_test import choose_threshold, find_confusable
 from skviews.recognizer._photos.viewpoints import NO_POSE, Pose, find_pose
 from skviews.recognizer._views import StoredViews
 
 #: Raise it with any change to the descriptor or to the meaning of a learnt array.
 METHOD = 1
-#: From this `max_roll`, the light falls on an object quite unlike in its stored views.
+#: From this `max_roll`, shading differs so much from the stored views' that edges
+#: are matched too.
 LARGE_ROLL = 45.0
+#: The fields of `Exemplars`, and their names in a model file.
+SAVED = {"rows": "rows", "sources": "sources", "rolls": "rolls", "rotated": "swung"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +55,7 @@ class Evidence:
     @property
     def scores(self) -> NDArray:
         """``(n, classes)``: near 1 for a typical view of a class, else near 0."""
-        return self.predictions.memberships
+        return self.predictions.scores
 
 
 class PhotoModel:
@@ -109,7 +117,7 @@ class PhotoModel:
             classifier=classifier,
             max_roll=max_roll,
             is_default=features is None and classifier is None,
-            work=_work("Tracing edges", n_jobs, verbose),
+            work=_work("Indexing edges", n_jobs, verbose),
         )
         model.threshold = choose_threshold(model.ensemble, views, seed)
         pairs = find_confusable(model.ensemble, views, seed)
@@ -130,7 +138,8 @@ class PhotoModel:
         is_ours = isinstance(self.features, ViewDescriptor)
         if not is_ours or self.features.components_ is None:
             return header, {}
-        arrays = vars(self.ensemble.exemplars) | {
+        exemplars = self.ensemble.exemplars
+        arrays = {name: getattr(exemplars, field) for field, name in SAVED.items()} | {
             "mean": self.features.mean_,
             "components": self.features.components_,
         }
@@ -168,11 +177,11 @@ class PhotoModel:
         model = cls(
             views,
             fitted,
-            Exemplars(*(arrays[f"learnt/{f.name}"] for f in fields(Exemplars))),
+            Exemplars(**{f: arrays[f"learnt/{name}"] for f, name in SAVED.items()}),
             classifier=classifier,
             max_roll=max_roll,
             is_default=features is None and classifier is None,
-            work=_work("Tracing edges", n_jobs, verbose),
+            work=_work("Indexing edges", n_jobs, verbose),
         )
         model.threshold = float(header["threshold"])
         model.confusable = [tuple(pair) for pair in header["confusable"]]
@@ -186,9 +195,9 @@ class PhotoModel:
         images = with_channels(images, self.views.images.shape[3])
         evidence = Evidence(self.ensemble.predict(images, masks), images, masks)
         suited = is_worthwhile(self.locator, len(self.classes))
-        if second_look and suited and self.ensemble.judge is None:
+        if second_look and suited and self.ensemble.classifier is None:
             for i in np.flatnonzero(
-                evidence.probabilities.max(axis=1) < DOUBT
+                evidence.probabilities.max(axis=1) < CONFIDENT
             ).tolist():
                 self._look_again(evidence, i, pictures[i], background)
         return evidence
@@ -208,16 +217,16 @@ class PhotoModel:
         }
 
     def _pose(self, evidence: Evidence, i: int, code: int) -> Pose:
-        likeness = self.ensemble.likeness(evidence.predictions, i, code)
+        neighbours = self.ensemble.neighbours(evidence.predictions, i, code)
         image, mask = evidence.images[i], evidence.masks[i]
-        return find_pose(self.lcv, self.views.viewpoints, image, mask, likeness)
+        return find_pose(self.lcv, self.views.viewpoints, image, mask, neighbours)
 
     def _look_again(
         self, evidence: Evidence, i: int, picture: NDArray, background: Background
     ) -> None:
         """Replace row i of `evidence`, if the locator gives a better crop."""
         if not (
-            self.locator and (found := cut_again(picture, background, self.locator))
+            self.locator and (found := crop_again(picture, background, self.locator))
         ):
             return
         crop, detection = found
@@ -225,7 +234,7 @@ class PhotoModel:
         images[i] = with_channels(crop.image[None], images.shape[3])[0]
         masks[i] = crop.mask
         again = self.ensemble.predict(images[i, None], masks[i, None])
-        heed(again, detection, int(self.classes.searchsorted(detection.label)))
+        add_detection(again, detection, int(self.classes.searchsorted(detection.label)))
         for name in Predictions._fields:
             getattr(evidence.predictions, name)[i] = getattr(again, name)[0]
 

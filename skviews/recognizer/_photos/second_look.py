@@ -1,7 +1,7 @@
-"""Cutting an object out again, guided by the catalogue, when the first cut is in doubt.
+"""Segmenting an object again, guided by the catalogue, when the answer is uncertain.
 
-On a real ground a face as bright as the ground gets lost, or a shadow gets kept. The
-search for objects in scenes needs no cut, and its mask makes a better one.
+On a real background, segmentation loses faces that are as bright as it, or keeps
+shadows. The locator needs no segmentation, and its mask gives a better crop.
 """
 
 import numpy as np
@@ -14,11 +14,11 @@ from skviews.recognizer._locating.locator import Locator
 from skviews.recognizer._photos.ensemble import Predictions
 
 #: A second look is taken below this probability.
-DOUBT = 0.97
-#: It needs this many views an object, or doubt comes from the gaps between them. Past
-#: this many views, or this roll, preparing the search takes too long.
+CONFIDENT = 0.97
+#: It needs this many views an object, or the uncertainty comes from the gaps between
+#: them. Past this many views in all, or this roll, preparing the search takes too long.
 LEAST_VIEWS, MOST_VIEWS, MOST_ROLL = 36, 10_000, 30
-#: The sizes to search, against what the first cut suggests, and the window, in crops.
+#: The sizes to search, against what the first crop suggests, and the window, in crops.
 SIZES, WINDOW = np.array([0.7, 1.6]), 1.8
 #: The least score of a detection that is believed.
 LEAST_SCORE = 0.15
@@ -31,10 +31,10 @@ def is_worthwhile(locator: Locator | None, n_objects: int) -> bool:
     return LEAST_VIEWS * n_objects <= len(locator.views.labels) <= MOST_VIEWS
 
 
-def cut_again(
+def crop_again(
     picture: NDArray, background: Background, locator: Locator
 ) -> tuple[Crop, Detection] | None:
-    """Crop by the mask of the best detection near the first cut, and give both."""
+    """Crop by the mask of the best detection near the first crop, and give both."""
     if _has_even_border(picture):
         return None
     first = crop_object(picture, background=background)
@@ -50,17 +50,17 @@ def cut_again(
     return None
 
 
-def heed(predictions: Predictions, detection: Detection, code: int) -> None:
-    """Add a detection's own opinion to the verdict on the crop that it gave."""
+def add_detection(predictions: Predictions, detection: Detection, code: int) -> None:
+    """Mix a detection's own probability into the prediction for its crop."""
     trust = detection.probability * np.sqrt(detection.score)
     predictions.probabilities[0] *= 1 - trust
     predictions.probabilities[0, code] += trust
-    # The new mask has a known object's shape, so the likeness proves little itself.
-    predictions.memberships[0] *= detection.score
+    # The new mask has a known object's shape, so a high score proves little.
+    predictions.scores[0] *= detection.score
 
 
 def _has_even_border(picture: NDArray) -> bool:
-    """Tell a render or a transparent ground, on which the first cut is exact."""
+    """Tell a render or a transparent background, where the first crop is exact."""
     border = np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
     is_transparent = picture.shape[2] == 4 and not border[:, 3].all()
     return is_transparent or bool((border == border[0]).all())

@@ -4,15 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import gen_batches
 
-from skviews._core import virtual
 from skviews._core.pictures import is_tiny
+from skviews._core.virtual import virtual_views
 from skviews.recognizer._photos.ensemble import Ensemble
 from skviews.recognizer._photos.features import describe
 from skviews.recognizer._views import StoredViews
 
 #: The views tried for the threshold, and those of each object tried for look-alikes.
 N_TRIALS, N_TRIALS_EACH = 400, 8
-#: A score this high is always known: the views tried flatter a small catalogue.
+#: A score this high is always known: in a small catalogue the trials score too well.
 MAX_THRESHOLD = 0.75
 BATCH = 64
 
@@ -20,21 +20,21 @@ BATCH = 64
 def choose_threshold(ensemble: Ensemble, views: StoredViews, seed: int) -> float:
     """Find the score that parts known objects from unknown ones.
 
-    A stored view judged without its whole object stands in for an unknown object, and
-    judged without itself for a new view of a known one. The threshold passes few of
-    the first, but never refuses more than a quarter of the second.
+    A stored view scored without its whole object stands in for an unknown object, and
+    scored without itself for a new view of a known one. The threshold passes few of
+    the first, but never rejects more than a quarter of the second.
     """
     codes = ensemble.codes
     trials = np.random.default_rng(seed).permutation(len(codes))[:N_TRIALS]
     rows = ensemble.exemplars.rows[trials]
     unknown = _best_scores(ensemble, rows, codes[ensemble.sources], codes[trials])
-    has_company = np.bincount(codes)[codes[trials]] > 1
-    if has_company.any():
+    not_alone = np.bincount(codes)[codes[trials]] > 1
+    if not_alone.any():
         known = _best_scores(
-            ensemble, rows[has_company], ensemble.sources, trials[has_company]
+            ensemble, rows[not_alone], ensemble.sources, trials[not_alone]
         )
     else:
-        known = ensemble.memberships(_retaken(ensemble, views, trials, seed)).max(
+        known = ensemble.scores(_augmented_rows(ensemble, views, trials, seed)).max(
             axis=1
         )
     strict = max(np.quantile(unknown, 0.97), np.quantile(known, 0.1))
@@ -51,7 +51,9 @@ def find_confusable(
     )
     shares = np.concatenate(
         [
-            ensemble.memberships(_retaken(ensemble, views, trials[batch].ravel(), seed))
+            ensemble.scores(
+                _augmented_rows(ensemble, views, trials[batch].ravel(), seed)
+            )
             .reshape(-1, N_TRIALS_EACH, len(trials))
             .mean(axis=1)
             for batch in gen_batches(len(trials), BATCH // N_TRIALS_EACH)
@@ -66,18 +68,18 @@ def _best_scores(
     ensemble: Ensemble, rows: NDArray, keys: NDArray, barred: NDArray
 ) -> NDArray:
     scores = [
-        ensemble.memberships(rows[batch], (keys, barred[batch])).max(axis=1)
+        ensemble.scores(rows[batch], (keys, barred[batch])).max(axis=1)
         for batch in gen_batches(len(rows), BATCH)
     ]
     return np.concatenate(scores)
 
 
-def _retaken(
+def _augmented_rows(
     ensemble: Ensemble, views: StoredViews, trials: NDArray, seed: int
 ) -> NDArray:
-    """Describe fresh virtual views of some stored ones."""
+    """Describe fresh augmented views of some stored ones."""
     images, masks = views.images[trials], views.masks[trials]
     if not is_tiny(images):
         roll = min(ensemble.max_roll, 5.0)
-        images, masks, _ = virtual.virtual_views(images, masks, (), roll, seed)
+        images, masks, _ = virtual_views(images, masks, (), roll, seed)
     return describe(ensemble.features, images, masks)[:, 0]

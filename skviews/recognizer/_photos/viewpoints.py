@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from skviews._core.viewpoints import angle_between
 from skviews.lcv import Match
 from skviews.recognizer._matcher import ViewMatcher
-from skviews.recognizer._photos.ensemble import Likeness
+from skviews.recognizer._photos.retrieval import Neighbours
 
 #: A look-alike lies this many degrees from the nearest view, and its description is at
 #: most this many times as far, squared.
@@ -39,38 +39,38 @@ def find_pose(
     viewpoints: NDArray,
     image: NDArray,
     mask: NDArray,
-    likeness: Likeness,
+    neighbours: Neighbours,
 ) -> Pose:
     """Refine the likeliest stored view, and its look-alikes from elsewhere, by LCV.
 
     If any of the object's views have viewpoints, only those count.
     """
-    is_posed = ~np.isnan(viewpoints[likeness.views]).any(axis=1)
+    is_posed = ~np.isnan(viewpoints[neighbours.views]).any(axis=1)
     if is_posed.any():
-        likeness = Likeness(*(column[is_posed] for column in likeness))
-    angles = viewpoints[likeness.views]
-    distances = likeness.squared_distances + LEAST_DISTANCE
+        neighbours = Neighbours(*(column[is_posed] for column in neighbours))
+    angles = viewpoints[neighbours.views]
+    distances = neighbours.squared_distances + LEAST_DISTANCE
     if lcv is None or not is_posed.any():
         nearest = distances.argmin()
         azimuth, elevation = angles[nearest]
-        return Pose(azimuth % 360, elevation, np.nan, np.nan, likeness.views[nearest])
+        return Pose(azimuth % 360, elevation, np.nan, np.nan, neighbours.views[nearest])
     starts = _starts(angles, distances)
     matches = [
-        lcv.match(image, near=likeness.views[i], roll=likeness.rolls[i], mask=mask)
+        lcv.match(image, near=neighbours.views[i], roll=neighbours.rolls[i], mask=mask)
         for i in starts
     ]
     residuals = np.array([match.residual for match in matches]) + LEAST_RESIDUAL
     costs = np.log(residuals * np.sqrt(distances[starts]))
     best = matches[costs.argmin()]
     std = _calibrated_std(best, angles, distances)
-    rivals = [
+    alternatives = [
         m.viewpoint
         for m, c in zip(matches, costs, strict=True)
         if c < costs.min() + AMBIGUOUS
     ]
-    std += angle_between(best.viewpoint, rivals).max() / 2
+    std += angle_between(best.viewpoint, alternatives).max() / 2
     azimuth, elevation = best.viewpoint
-    view = likeness.views[starts[costs.argmin()]]
+    view = neighbours.views[starts[costs.argmin()]]
     return Pose(azimuth, elevation, best.roll, min(std, MAX_STD), view)
 
 
