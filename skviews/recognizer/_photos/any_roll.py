@@ -14,7 +14,7 @@ from skviews.recognizer._photos.retrieval import Neighbours, ViewRetriever
 from skviews.recognizer._views import StoredViews
 
 #: Edges that cost this much are unreliable: the views are sparse, or the picture poor.
-UNRELIABLE = 0.05
+UNRELIABLE = 0.035
 #: The weights of the edges' log cost and of the other members' score, at a cost of
 #: zero and at `UNRELIABLE`.
 EDGE_WEIGHTS, SCORE_WEIGHTS = (11.0, 3.0), (2.0, SHARPNESS)
@@ -51,7 +51,7 @@ class AnyRollEnsemble(Ensemble):
         rows, rolls = map(np.concatenate, zip(*upright, strict=True))
         scores = self.scores(rows)
         costs = np.array([match.costs for match in edges])
-        uncertainty = (costs.min(axis=1, keepdims=True) / UNRELIABLE) ** 3
+        uncertainty = (costs.min(axis=1, keepdims=True) / UNRELIABLE) ** 2
         logits = np.interp(uncertainty, (0, 1), SCORE_WEIGHTS) * scores
         logits -= np.interp(uncertainty, (0, 1), EDGE_WEIGHTS) * np.log(costs)
         # Another light lowers the features' scores, so edges alone can make it known.
