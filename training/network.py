@@ -55,7 +55,7 @@ class UNet(nn.Module):
         blocks = u_net(
             x.permute(0, 3, 1, 2),
             self.convolve,
-            lambda x, like: functional.interpolate(x, like.shape[2:]),
+            nn.Upsample(scale_factor=2),
         ).permute(0, 2, 3, 1)
         blocks = blocks.reshape(n, height // 2, width // 2, 2, 2, N_OUTPUTS)
         return blocks.transpose(2, 3).reshape(n, height, width, N_OUTPUTS)

@@ -9,7 +9,9 @@ from skviews._cli.messages import complain
 
 METHODS = ("vote", "svm", "lcv", "recognizer")
 #: The defaults of the options that only meshes heed.
-RENDERING = {"up": "y", "hemisphere": "upper", "size": 256, "renderer": "auto"}
+ORIENTATIONS = {"up": "y", "hemisphere": None}
+#: Those of the renders on which `evaluate` compares the methods.
+RENDERING = {"size": 256, "renderer": "auto"}
 TESTING = {"test_views": 100, "seed": 0}
 
 
@@ -38,29 +40,39 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def options_given(arguments: argparse.Namespace, *names: str) -> list[str]:
-    """List, as typed, the options of rendering and of `names` that were changed."""
-    defaults = RENDERING | TESTING
+    """List, as typed, the options among `names` that were changed."""
+    defaults = ORIENTATIONS | RENDERING | TESTING | {"methods": METHODS}
     return [
         f"--{name.replace('_', '-')}"
-        for name in (*RENDERING, *names)
+        for name in names
         if getattr(arguments, name) != defaults.get(name)
     ]
 
 
 def warn_of_mesh_options(arguments: argparse.Namespace, *names: str) -> None:
     """Say which options do nothing, since the catalogue holds photos."""
-    for option in options_given(arguments, *names):
+    for option in options_given(arguments, *ORIENTATIONS, *RENDERING, *names):
         complain(f"{option} is for meshes, and does nothing to photos.", "warning")
 
 
 def _add_evaluate(parser: argparse.ArgumentParser) -> None:
-    parser.description = "Train each method, and print its error and time on new views."
+    parser.description = (
+        "With --photos, print how well the recogniser names your photos. Without, train "
+        "each method, and print its error and time on new views."
+    )
     parser.add_argument(
         "path",
         nargs="?",
         type=Path,
         help="a folder of meshes or photos (default: the built-in chairs)",
     )
+    parser.add_argument(
+        "--photos",
+        type=Path,
+        metavar="FOLDER",
+        help="photos to test on, a folder for each object; the path may then be a model",
+    )
+    _add_camera_options(parser)
     parser.add_argument(
         "--methods", nargs="+", choices=METHODS, default=METHODS, help="default: all"
     )
@@ -75,6 +87,7 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
         "--seed", type=int, default=TESTING["seed"], help="draws the test views"
     )
     _add_catalogue_options(parser, "each object (default: 89 of a mesh, 8 photos)")
+    parser.set_defaults(max_roll=None)
 
 
 def _add_fit(parser: argparse.ArgumentParser) -> None:
@@ -117,7 +130,24 @@ def _add_recognize(parser: argparse.ArgumentParser) -> None:
         metavar=("LEAST", "GREATEST"),
         help="the sizes for --locate, against those trained on (default: 0.6 1.6)",
     )
+    _add_camera_options(parser)
     _add_learning_options(parser)
+
+
+def _add_camera_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--camera",
+        type=Path,
+        metavar="FILE",
+        help="the photos' calibration, from OpenCV, ROS or BOP; it gives meshes a pose",
+    )
+    parser.add_argument(
+        "--distance",
+        type=float,
+        nargs=2,
+        metavar=("NEAR", "FAR"),
+        help="from the camera, in the meshes' units; it tells sizes apart",
+    )
 
 
 def _add_learning_options(parser: argparse.ArgumentParser) -> None:
@@ -125,11 +155,9 @@ def _add_learning_options(parser: argparse.ArgumentParser) -> None:
         "--max-roll",
         type=float,
         metavar="DEGREES",
-        help="how far objects may be turned in a picture, up to 180 (default: 15)",
+        help="how far objects may be turned in a picture (default: 180; 15 for photos)",
     )
-    _add_catalogue_options(
-        parser, "each mesh (default: 89 a hemisphere, 178 for large rolls)"
-    )
+    _add_catalogue_options(parser, "each mesh (default: 500)")
 
 
 def _add_catalogue_options(parser: argparse.ArgumentParser, views: str) -> None:
@@ -139,29 +167,30 @@ def _add_catalogue_options(parser: argparse.ArgumentParser, views: str) -> None:
     parser.add_argument(
         "--jobs", type=int, default=-1, metavar="N", help="cores to use (default: all)"
     )
-    meshes = parser.add_argument_group("rendering of meshes")
+    meshes = parser.add_argument_group("meshes")
     meshes.add_argument(
         "--up",
-        default=RENDERING["up"],
+        default=ORIENTATIONS["up"],
         metavar="AXIS",
         help="the meshes' upward axis, such as z, or --up=-z (default: y)",
     )
     meshes.add_argument(
         "--hemisphere",
         choices=("upper", "full"),
-        default=RENDERING["hemisphere"],
-        help="see the meshes from above only, or from all round (default: upper)",
+        help="see the meshes from above only, or from all round (default: full; upper "
+        "when methods are compared)",
     )
     meshes.add_argument(
         "--size",
         type=_count,
         default=RENDERING["size"],
-        help="in pixels (default: 256)",
+        help="of the renders on which methods are compared (default: 256)",
     )
     meshes.add_argument(
         "--renderer",
         choices=("auto", "pyrender", "software"),
         default=RENDERING["renderer"],
+        help="for the same renders",
     )
 
 

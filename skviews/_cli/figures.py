@@ -1,6 +1,7 @@
 """The figure of ``skviews recognize --plot``. Only it needs matplotlib."""
 
 from pathlib import Path
+from typing import Any
 
 from skviews._core.files import atomic_path
 from skviews.recognizer import ViewRecognizer
@@ -23,7 +24,11 @@ def check_plot(path: Path, n_pictures: int) -> None:
 
 
 def save_plot(
-    model: ViewRecognizer, answers: list[tuple[Path, list]], path: Path, located: bool
+    model: ViewRecognizer,
+    answers: list[tuple[Path, list]],
+    path: Path,
+    located: bool,
+    view: dict[str, Any],
 ) -> None:
     """Draw each file with its detections if `located`, or else beside its match."""
     import matplotlib
@@ -36,7 +41,7 @@ def save_plot(
         figure = draw_scenes(answers)
     else:
         files = [file for file, _ in answers]
-        figure = RecognitionDisplay.from_estimator(model, files).figure_
+        figure = RecognitionDisplay.from_estimator(model, files, **view).figure_
     with atomic_path(path, overwrite=False) as draft:
         figure.savefig(draft, format=_plot_format(path))
 

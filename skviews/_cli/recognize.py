@@ -11,17 +11,15 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from skviews._cli.arguments import options_given
+from skviews._cli.cameras import camera_options
 from skviews._cli.figures import check_plot, save_plot
-from skviews._cli.fit import learn
+from skviews._cli.fit import open_model
 from skviews._cli.messages import complain
 from skviews._core.parallel import map_items
 from skviews._core.picture_files import is_picture_name
 from skviews._core.ranges import check_range
 from skviews._core.spreadsheets import as_plain_text
-from skviews._evaluation.catalogue import holds_meshes
 from skviews.recognizer import ViewRecognizer
-from skviews.recognizer._model_file import is_model_file
 
 #: The columns after the file's name, and the decimals of those that are numbers.
 COLUMNS = {
@@ -36,6 +34,8 @@ COLUMNS = {
     "viewpoint_std": 1,
 }
 BOX = "x0", "y0", "x1", "y1"
+#: The rotation row by row, and the translation.
+POSE = *(f"r{i}{j}" for i in "123" for j in "123"), "tx", "ty", "tz"
 
 #: Gives the objects in a file, each with `COLUMNS` as attributes.
 Question = Callable[[ViewRecognizer, Path], list]
@@ -46,10 +46,13 @@ def run(arguments: Namespace) -> int:
     files = list(_picture_files(arguments.pictures))
     if arguments.plot:
         check_plot(arguments.plot, len(files))
-    ask = _question(arguments)
-    model = _open_model(arguments)
+    view = camera_options(arguments)
+    ask = _question(arguments, view)
+    model = open_model(arguments.catalogue, arguments)
     table = csv.writer(sys.stdout, lineterminator="\n")
-    table.writerow(["file", *COLUMNS, *(BOX if arguments.locate else [])])
+    table.writerow(
+        ["file", *COLUMNS, *(BOX if arguments.locate else POSE if view else [])]
+    )
     answers = map_items(
         partial(_answer, ask, model), files, n_jobs=arguments.jobs, holds_gil=True
     )
@@ -59,17 +62,21 @@ def run(arguments: Namespace) -> int:
             complain(objects)
             status = 1
             continue
-        table.writerows(_row(file, one) for one in objects)
+        table.writerows(_row(file, one, bool(view)) for one in objects)
         if arguments.plot:
             plotted.append((file, objects))
     if plotted:
-        save_plot(model, plotted, arguments.plot, arguments.locate)
+        save_plot(model, plotted, arguments.plot, arguments.locate, view)
     return status
 
 
-def _question(arguments: Namespace) -> Question:
+def _question(arguments: Namespace, view: dict[str, Any]) -> Question:
+    if view and arguments.locate:
+        raise ValueError("--locate takes no --camera.")
     if arguments.scales is None:
-        return ViewRecognizer.locate if arguments.locate else _recognize
+        return (
+            ViewRecognizer.locate if arguments.locate else partial(_recognize, **view)
+        )
     if not arguments.locate:
         raise ValueError("--scales needs --locate.")
     scales = check_range(arguments.scales, "--scales")
@@ -86,17 +93,9 @@ def _picture_files(paths: list[Path]) -> Iterator[Path]:
             raise ValueError(f"Found no picture in {path}.")
 
 
-def _open_model(arguments: Namespace) -> ViewRecognizer:
-    path = arguments.catalogue
-    if not is_model_file(path) and (path.is_dir() or holds_meshes(path)):
-        return learn(arguments)
-    if given := options_given(arguments, "views", "max_roll"):
-        raise ValueError(f"{given[0]} cannot change a model; give it to skviews fit.")
-    return ViewRecognizer.load(path)
-
-
-def _recognize(model: ViewRecognizer, file: Path) -> list:
-    return [Bunch(**{name: row[0] for name, row in model.recognize([file]).items()})]
+def _recognize(model: ViewRecognizer, file: Path, **view: Any) -> list:
+    answers = model.recognize([file], **view, return_pose=True)
+    return [Bunch(**{name: row[0] for name, row in answers.items()})]
 
 
 def _answer(ask: Question, model: ViewRecognizer, file: Path) -> list | Exception:
@@ -106,8 +105,11 @@ def _answer(ask: Question, model: ViewRecognizer, file: Path) -> list | Exceptio
         return error
 
 
-def _row(file: Path, found: Any) -> list:
-    cells = (_cell(name, getattr(found, name)) for name in COLUMNS)
+def _row(file: Path, found: Any, with_pose: bool) -> list:
+    cells = [_cell(name, getattr(found, name)) for name in COLUMNS]
+    if with_pose:
+        numbers = np.r_[found.pose[:3, :3].ravel(), found.pose[:3, 3]]
+        cells += ["" if np.isnan(number) else f"{number:z.7g}" for number in numbers]
     return [as_plain_text(str(file)), *cells, *getattr(found, "box", [])]
 
 

@@ -79,7 +79,7 @@ def crop_picture(
     """
     height, width = picture.pixels.shape[:2]
     if mask is not None:
-        mask = resize_mask(_check_mask(mask, picture), (height, width))
+        mask = resize_mask(check_mask(mask, picture), (height, width))
     crop = crop_object(picture.pixels, mask=mask, **options)
     zoom_x, zoom_y = picture.shape[1] / width, picture.shape[0] / height
     x, y = crop.centre
@@ -88,7 +88,8 @@ def crop_picture(
     return replace(crop, centre=centre, scale=crop.scale / zoom)
 
 
-def _check_mask(mask: ArrayLike, picture: NamedPicture) -> NDArray:
+def check_mask(mask: ArrayLike, picture: NamedPicture) -> NDArray:
+    """Return a user's mask as ``(h, w)``, if it suits the picture."""
     mask = np.asarray(mask)
     if mask.shape not in (picture.shape, (*picture.shape, 1)):
         raise ValueError(

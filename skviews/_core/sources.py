@@ -96,9 +96,14 @@ def open_pictures(estimator: Any, X: Any, *, reset: bool) -> Pictures:
         return check_pictures(estimator, X, reset=reset, any_size=True)
     refuse_lone_picture((len(X), *_shape(next(iter(X)))))
     if reset:
-        for name in ("n_features_in_", "feature_names_in_", "picture_shape_"):
-            vars(estimator).pop(name, None)
+        forget_input(estimator)
     return PictureList(list(X))
+
+
+def forget_input(estimator: Any) -> None:
+    """Drop what an earlier `fit` recorded of a stack of pictures."""
+    for name in ("n_features_in_", "feature_names_in_", "picture_shape_"):
+        vars(estimator).pop(name, None)
 
 
 def map_pictures(

@@ -4,14 +4,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 
-def check_viewpoints(viewpoints: ArrayLike, n_pictures: int | None = None) -> NDArray:
-    """Return viewpoints as ``(n, 2)`` floats. ``(n,)`` is a turntable's azimuth."""
+def check_viewpoints(
+    viewpoints: ArrayLike, n_pictures: int | None = None, *, allow_missing: bool = False
+) -> NDArray:
+    """Return viewpoints as ``(n, 2)`` floats. ``(n,)`` is a turntable's azimuth.
+
+    With `allow_missing`, a viewpoint may be NaN throughout.
+    """
     try:
         angles = np.array(viewpoints, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"viewpoints must be angles in degrees: {error}") from None
     if angles.ndim == 1:
-        angles = np.column_stack([angles, np.zeros_like(angles)])
+        angles = np.column_stack([angles, np.where(np.isnan(angles), np.nan, 0)])
     if angles.ndim != 2 or angles.shape[1] != 2:
         raise ValueError(
             "viewpoints must have the shape (n, 2), azimuth and elevation, or (n,), "
@@ -22,7 +27,8 @@ def check_viewpoints(viewpoints: ArrayLike, n_pictures: int | None = None) -> ND
             f"viewpoints has {len(angles)} entries for {n_pictures} pictures; "
             "it needs one for each."
         )
-    if not np.isfinite(angles).all():
+    is_missing = allow_missing & np.isnan(angles).all(axis=1)
+    if not np.isfinite(angles[~is_missing]).all():
         raise ValueError("viewpoints contains NaN or infinity.")
     if (np.abs(angles[:, 1]) > 90).any():
         raise ValueError(

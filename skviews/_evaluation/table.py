@@ -1,9 +1,16 @@
 """Results as a table of text."""
 
 from skviews._evaluation.methods import Result
+from skviews._evaluation.photos import Share
 
 _ROW = "{:<30}{:>8}{:>13}{:>8}{:>9}{:>13}"
 HEADER = _ROW.format("Method", "Error", "Wrong", "Paper", "Fit", "Per picture")
+
+
+def share_row(share: Share) -> str:
+    """Give the line of one measure on photos."""
+    counts = f"{share.count}/{share.total}"
+    return f"{share.name:<36}{share.count / share.total:>8.1%}{counts:>13}"
 
 
 def result_row(result: Result) -> str:

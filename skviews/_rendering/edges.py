@@ -28,7 +28,7 @@ DEPTH_STEP, COLOR_STEP = 0.03, 0.3
 @kernel
 def find_edges(buffers: Buffers, colors: NDArray, intrinsics: NDArray) -> NDArray:
     """Give a row for each pixel's length of visible edge."""
-    faces, inverse_depth, planes = buffers
+    faces = buffers.faces
     height, width = faces.shape
     rays = _rays(intrinsics, height, width)
     edges, n = np.empty((2 * faces.size, N_COLUMNS), F), 0

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from skviews._rendering.edges import find_edges
-from skviews._rendering.lighting import Illumination, Lights, illuminate
 from skviews._rendering.geometry_map import draw_map
+from skviews._rendering.lighting import Illumination, Lights, illuminate
 from skviews._rendering.shapes import BACKGROUND, Buffers, Shape, render
 
 F = np.float32

@@ -24,8 +24,8 @@ from skviews._rendering.geometry_map import (
 
 F = np.float32
 
-#: The side of the photos that it learnt from. It takes any even height and width.
-SIZE = 96
+#: The side of the photos that it learnt from. It takes any multiples of `BLOCK`.
+SIZE, BLOCK = 96, 16
 #: It predicts a map's channels, and then the log of its error in the normals.
 N_OUTPUTS = N_CHANNELS + 1
 #: The convolutions: channels in and out, the kernel's side, and the stride.
@@ -53,7 +53,7 @@ def u_net(x: Any, convolve: Callable, upsample: Callable) -> Any:
     """Wire the layers, for NumPy here and for PyTorch in training.
 
     ``convolve(name, x)`` includes the ReLU, except in the head, and
-    ``upsample(x, like)`` doubles the size.
+    ``upsample(x)`` doubles the size.
     """
     skips = {}
     for level in (2, 4, 8, 16):
@@ -61,7 +61,7 @@ def u_net(x: Any, convolve: Callable, upsample: Callable) -> Any:
         x = skips[level] = x + convolve(f"encode{level}", x)
     for level in (8, 4, 2):
         x = x + convolve(f"decode{2 * level}", x)
-        x = skips[level] + upsample(convolve(f"up{level}", x), skips[level])
+        x = skips[level] + upsample(convolve(f"up{level}", x))
     return convolve("head", convolve("decode2", x))
 
 
@@ -105,8 +105,8 @@ def _convolve(name: str, x: NDArray) -> NDArray:
     return _correlate(np.ascontiguousarray(x), _weights()[name], side, stride, F(least))
 
 
-def _upsample(x: NDArray, like: NDArray) -> NDArray:
-    return x.repeat(2, axis=0).repeat(2, axis=1)[: like.shape[0], : like.shape[1]]
+def _upsample(x: NDArray) -> NDArray:
+    return x.repeat(2, axis=0).repeat(2, axis=1)
 
 
 @kernel

@@ -175,7 +175,7 @@ def viewpoint_from_rotation(
     if matrices.shape[-2:] != (3, 3):
         raise ValueError(f"rotations must be 3 x 3; got the shape {matrices.shape}.")
     if centres is not None:
-        matrices = _turn_to_face(as_floats(centres, "centres")) @ matrices
+        matrices = turn_to_face(as_floats(centres, "centres")) @ matrices
     right, up, back = np.moveaxis(FLIP * matrices, -2, 0)
     viewpoints = to_viewpoints(back)
     at_pole = np.hypot(back[..., 0], back[..., 2]) < POLE
@@ -186,7 +186,7 @@ def viewpoint_from_rotation(
     return viewpoints, np.degrees(roll)
 
 
-def _turn_to_face(points: NDArray) -> NDArray:
+def turn_to_face(points: NDArray) -> NDArray:
     """Give the least rotations that bring points onto the optical axis."""
     x, y, z = np.moveaxis(points, -1, 0)
     angle, bearing = np.arctan2(np.hypot(x, y), z), np.arctan2(y, x)

@@ -19,7 +19,9 @@ PAIRS_IN_A_ROW = 4
 
 
 class RecognitionDisplay:
-    """Each picture, and beside it the most similar stored view of the object named.
+    """Each picture, and beside it the most similar view of the object named.
+
+    That is a stored view, or a mesh as it was found to lie.
 
     Parameters
     ----------
@@ -60,17 +62,23 @@ class RecognitionDisplay:
         self.captions = captions
 
     @classmethod
-    def from_estimator(cls, estimator: Any, X: Any) -> Self:
-        """Ask a fitted :class:`~skviews.ViewRecognizer` about pictures or paths."""
-        answers = estimator.recognize(X)
-        rows = zip(*answers.values(), strict=True)
+    def from_estimator(cls, estimator: Any, X: Any, **options: Any) -> Self:
+        """Ask a fitted :class:`~skviews.ViewRecognizer` about pictures or paths.
+
+        `options` are those of its `recognize`, such as `camera`.
+        """
+        answers = estimator.recognize(X, **options)
+        rows = [
+            dict(zip(answers, row, strict=True))
+            for row in zip(*answers.values(), strict=True)
+        ]
         pictures = open_fitted(estimator, X)
         sources = pictures.items if isinstance(pictures, PictureList) else pictures
         return cls(
             list(pictures),
-            estimator.views_.images[answers.view],
+            [_view(estimator, row) for row in rows],
             names=[_file_name(source) for source in sources],
-            captions=[_caption(dict(zip(answers, row, strict=True))) for row in rows],
+            captions=[_caption(row) for row in rows],
         ).plot()
 
     def plot(self) -> Self:
@@ -94,6 +102,20 @@ class RecognitionDisplay:
                 ax.imshow(to_uint8(image), cmap="gray", vmin=0, vmax=255)
                 ax.set_title(title, fontsize="small", parse_math=False)
         return self
+
+
+def _view(estimator: Any, answer: dict[str, Any]) -> NDArray:
+    if answer["view"] >= 0:
+        return estimator.views_.images[answer["view"]]
+    from skviews.datasets import render_views  # Photos alone need no trimesh.
+    from skviews.datasets._mesh_files import TO_Y_UP
+
+    mesh = estimator.meshes_[answer["label"]].copy()
+    mesh.vertices = mesh.vertices @ np.transpose(TO_Y_UP[estimator.up])
+    viewpoint, roll = [[answer["azimuth"], answer["elevation"]]], answer["roll"]
+    return render_views(
+        mesh, viewpoint, 192, "software", roll=roll, color="mesh"
+    ).images[0]
 
 
 def _file_name(source: Any) -> str:

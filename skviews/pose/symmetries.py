@@ -4,12 +4,13 @@ Candidates come from the shape's axes of inertia and its outermost vertices. Eac
 tried by rendering, so hidden faces and the triangulation do not matter, and colours do.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from skviews._rendering.shapes import BACKGROUND, Shape, render
@@ -35,22 +36,22 @@ class Symmetries(NamedTuple):
     #: The axes about which any angle will do: none, one, or three for a ball.
     axes: NDArray
 
-    def canonical(self, rotation: NDArray) -> NDArray:
-        """Give, of all rotations that look like this one, the nearest to the identity."""
+    def canonical(self, rotation: NDArray, reference: NDArray) -> NDArray:
+        """Give, of all rotations that look like this one, the nearest to `reference`."""
         if len(self.axes) > 1:
-            return np.eye(3)
-        options = rotation @ self.rotations
+            return reference
+        options = reference.T @ rotation @ self.rotations
         best = options[np.einsum("kii->k", options).argmax()]
         for axis in self.axes:
             quaternion = Rotation.from_matrix(best).as_quat()
             twist = 2 * np.arctan2(quaternion[:3] @ axis, quaternion[3])
             best = best @ _about(axis, -twist)
-        return best
+        return reference @ best
 
 
 def find_symmetries(shape: Shape) -> Symmetries:
     """Find the symmetries of a shape whose surface's centroid is the origin."""
-    is_symmetry = _tester(shape)
+    is_symmetry = _tester(shape, shape)
     moments, axes = _inertia(shape)
     free = [a for a in axes if all(is_symmetry(_about(a, t)) for t in (1.0, 2.6, 0.37))]
     if len(free) > 1:
@@ -64,6 +65,18 @@ def find_symmetries(shape: Shape) -> Symmetries:
     for candidate in _candidates(shape, moments, axes):
         group = _generated(group, candidate, is_symmetry)
     return Symmetries(group, np.empty((0, 3)))
+
+
+def find_twins(shapes: Sequence[Shape]) -> list[tuple[int, int]]:
+    """List the pairs of shapes that look the same, once one of them is rotated."""
+    moments, axes = zip(*map(_inertia, shapes), strict=True)
+    half_turns = Rotation.create_group("D2").as_matrix()
+    pairs = []
+    for i, j in sorted(KDTree(moments).query_pairs(1e-4)):
+        is_alike = _tester(shapes[i], shapes[j])
+        if is_alike(np.eye(3)) or any(map(is_alike, axes[i].T @ half_turns @ axes[j])):
+            pairs.append((i, j))
+    return pairs
 
 
 def surface_moments(vertices: NDArray, faces: NDArray) -> tuple[NDArray, NDArray]:
@@ -80,38 +93,39 @@ def surface_moments(vertices: NDArray, faces: NDArray) -> tuple[NDArray, NDArray
 
 def _inertia(shape: Shape) -> tuple[NDArray, NDArray]:
     moments, axes = np.linalg.eigh(surface_moments(shape.vertices, shape.faces)[1])
-    return moments, axes.T
+    return moments, axes.T * np.linalg.det(axes)
 
 
 def _about(axis: NDArray, angle: float | NDArray) -> NDArray:
     return Rotation.from_rotvec(axis * angle).as_matrix()
 
 
-def _tester(shape: Shape) -> Callable[[NDArray], bool]:
-    """Give a function that tells whether a rotation changes no view of the shape."""
+def _tester(shape: Shape, other: Shape) -> Callable[[NDArray], bool]:
+    """Give a function that tells whether a rotation makes `other` look like `shape`."""
     focal, middle = 0.49 * SIZE * DISTANCE, (SIZE - 1) / 2
     intrinsics = np.array([focal, focal, middle, middle])
     # Twelve views from all round, of which none is special to a CAD model.
     views = (Rotation.create_group("T") * Rotation.from_rotvec([0.3, 0.2, 0.1])).inv()
     views = (Rotation.from_rotvec([0.5, 0.2, 0]) * views).as_matrix()
-    # A tenth of a colour's range counts as much as a pixel of depth.
-    colors = np.vstack([shape.colors, np.zeros(3)], dtype=np.float32) * 10
 
-    def draw(rotation: NDArray) -> NDArray:
+    def draw(shape: Shape, rotation: NDArray) -> NDArray:
         pose = make_poses(rotation, [0, 0, DISTANCE])
         faces, inverse_depth, _ = render(shape, pose, intrinsics, SIZE, SIZE)
         depth = (inverse_depth * DISTANCE - 0.9) * focal * (faces != BACKGROUND)
-        return np.dstack([depth.astype(np.float32), colors.take(faces, axis=0)])
+        # A tenth of a colour's range counts as much as a pixel of depth.
+        colors = 10 * shape.colors.take(faces, axis=0)
+        colors[faces == BACKGROUND] = 0
+        return np.dstack([depth.astype(np.float32), colors])
 
     block = np.ones((3, 3), np.uint8)
     bounds = [
         (cv2.erode(each, block) - 1, cv2.dilate(each, block) + 1)
-        for each in map(draw, views)
+        for each in (draw(shape, view) for view in views)
     ]
 
     def is_symmetry(rotation: NDArray) -> bool:
         for view, (low, high) in zip(views, bounds, strict=True):
-            is_changed = cv2.inRange(draw(view @ rotation), low, high) == 0
+            is_changed = cv2.inRange(draw(other, view @ rotation), low, high) == 0
             # Slivers and cracks flicker, so a change must be two pixels wide.
             if cv2.erode(is_changed.view(np.uint8), block[:2, :2]).any():
                 return False

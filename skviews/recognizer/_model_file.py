@@ -1,10 +1,11 @@
 """A recogniser as one file: a zip of NumPy arrays and a JSON header, with no pickle.
 
-The header, the arguments and the ``views/`` arrays keep their meaning in every release.
-The ``learnt/`` arrays hold only for one ``method``; any other is learnt from the views.
+The header, the arguments and the ``views/`` and ``meshes/`` arrays keep their meaning in
+every release. The others hold only for one ``method``, and are otherwise learnt again.
 """
 
 import json
+import math
 import zipfile
 from dataclasses import fields
 from pathlib import Path
@@ -16,14 +17,13 @@ from sklearn.base import BaseEstimator
 
 from skviews import __version__
 from skviews._core.files import StrPath, atomic_path
-from skviews._core.labels import encode_labels
 from skviews.classifiers import LocalRidgeClassifier
 from skviews.features import ViewDescriptor
 from skviews.recognizer._photos.model import PhotoModel
 from skviews.recognizer._views import StoredViews
 
 #: The layout of the file. A release reads this one and all earlier ones.
-FORMAT = 1
+FORMAT = 2
 HEADER = "skviews"
 PARTS = {part.__name__: part for part in (ViewDescriptor, LocalRidgeClassifier)}
 #: What `fit` records of its input, when that is a stack.
@@ -32,20 +32,25 @@ INPUT = ("n_features_in_", "picture_shape_")
 
 def write(model: Any, path: StrPath) -> None:
     """Save a fitted recogniser."""
-    photos = model._photos
-    views = photos.views
-    entries, learnt = photos.state()
     header = {
         "format": FORMAT,
         "release": __version__,
-        "arguments": model.get_params(deep=False) | {"max_roll": photos.max_roll},
+        "arguments": model.get_params(deep=False) | model._orientations,
         "labels": model.classes_,
-        "label_dtype": views.labels.dtype.str,
+        "label_dtype": model.classes_.dtype.str,
         "input": {name: getattr(model, name) for name in INPUT if hasattr(model, name)},
-        **entries,
     }
-    codes = encode_labels(views.labels, min_classes=1)[1]
-    arrays = _prefixed("views", vars(views) | {"labels": codes}) | learnt
+    arrays: dict[str, Any] = {}
+    if model._photos is not None:
+        entries, arrays = model._photos.state()
+        header |= entries
+        codes = model.classes_.searchsorted(model.views_.labels)
+        arrays |= _prefixed("views", vars(model.views_) | {"labels": codes})
+    if model._meshes is not None:
+        from skviews.recognizer._meshes.storage import to_entries
+
+        header["meshes"], more = to_entries(model._meshes)
+        arrays |= more
     arrays[HEADER] = np.array(json.dumps(header, default=_to_json))
     check_replaceable(path)
     with atomic_path(path, overwrite=True) as draft, draft.open("wb") as file:
@@ -59,6 +64,7 @@ def read(recognizer: type, path: StrPath) -> Any:
     if not is_model_file(source):
         raise ValueError(f"{path} is not a skviews model, or it is cut short.")
     try:
+        _check_sizes(source)
         with np.load(source, allow_pickle=False) as file:
             header = json.loads(file[HEADER].item(), object_hook=_from_json)
             if header["format"] <= FORMAT:
@@ -86,16 +92,45 @@ def is_model_file(path: Path) -> bool:
         return False
 
 
+def _check_sizes(path: Path) -> None:
+    """Refuse a file that would take more memory to read than it takes on disk."""
+    with zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+        if any(member.compress_type != zipfile.ZIP_STORED for member in members):
+            raise ValueError("it is compressed, and skviews writes no such file.")
+        is_misstated = any(each.file_size != each.compress_size for each in members)
+        if (
+            is_misstated
+            or sum(each.file_size for each in members) > path.stat().st_size
+        ):
+            raise ValueError("its members are not of the size that they claim.")
+        for member in members:
+            with archive.open(member) as file:
+                np.lib.format.read_magic(file)
+                shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+                size = math.prod(shape) * max(dtype.itemsize, 1)
+                if file.tell() + size != member.file_size:
+                    raise ValueError(
+                        f"{member.filename} is not of the size that it claims."
+                    )
+
+
 def _restore(model: Any, header: dict, file: Any) -> Any:
     model._validate_params()
-    arrays = {field.name: file[f"views/{field.name}"] for field in fields(StoredViews)}
     classes = np.array(header["labels"], dtype=header["label_dtype"])
-    views = StoredViews(**arrays | {"labels": classes[arrays["labels"]]})
     for name in set(INPUT) & set(header["input"]):
         value = header["input"][name]
         setattr(model, name, tuple(value) if isinstance(value, list) else value)
-    photos = PhotoModel.restore(views, header, file, **model._photo_settings())
-    return model._adopt(photos)
+    photos = meshes = None
+    if "meshes" in header:
+        from skviews.recognizer._meshes.storage import from_entries
+
+        meshes = from_entries(header["meshes"], file, **model._mesh_settings())
+    if "meshes" not in header or "method" in header:
+        arrays = {each.name: file[f"views/{each.name}"] for each in fields(StoredViews)}
+        views = StoredViews(**arrays | {"labels": classes[arrays["labels"]]})
+        photos = PhotoModel.restore(views, header, file, **model._photo_settings())
+    return model._adopt(photos, meshes)
 
 
 def _prefixed(folder: str, arrays: dict[str, NDArray]) -> dict[str, Any]:

@@ -1,9 +1,7 @@
 """Which known object a picture shows, and from where, with nothing to choose."""
 
-from collections.abc import Callable
-from functools import partial
 from numbers import Integral, Real
-from typing import Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,60 +10,87 @@ from sklearn.utils import Bunch, Tags, check_random_state
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from skviews._core.crop_stacks import crop_all, open_fitted
+from skviews._core.cache import Cache
+from skviews._core.crop_stacks import open_fitted
 from skviews._core.files import StrPath
 from skviews._core.ground import BACKGROUND_CONSTRAINT, Background
 from skviews._core.labels import (
     UnknownLabelMixin,
     check_labels,
+    encode_labels,
     with_unknown,
 )
-from skviews._core.sources import Pictures, check_one_each, map_parts, open_pictures
-from skviews._core.viewpoints import check_viewpoints
+from skviews._core.sources import forget_input, open_pictures, read_named
+from skviews.geometry import Camera, check_camera, check_distance, check_pose
 from skviews.recognizer import _model_file
-from skviews.recognizer._answers import Answerer, Columns
+from skviews.recognizer._answers import ANGLES, Answerer, Columns, name_columns
 from skviews.recognizer._locating.claims import THRESHOLD
 from skviews.recognizer._locating.detection import Detection
+from skviews.recognizer._locating.locator import Locator
+from skviews.recognizer._matcher import ViewMatcher
 from skviews.recognizer._photos.model import PhotoModel
+from skviews.recognizer._queries import answer_all, check_cameras
+from skviews.recognizer._training import TrainingPictures, check_same_kind
 from skviews.recognizer._views import StoredViews
+
+# What concerns meshes is imported where it is used, so that photos alone start quickly.
+if TYPE_CHECKING:
+    from skviews.recognizer._meshes.catalogue import MeshCatalogue
+
+Distance = tuple[float, float] | None
+
+#: What ``max_roll="auto"`` stands for, in degrees.
+PHOTO_ROLL, MESH_ROLL = 15, 180
+#: The arguments that say how objects may lie. A model file keeps them as they were fitted.
+ORIENTATIONS = "max_roll", "hemisphere", "up", "n_views"
 
 
 class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
-    """Tell which known object a picture shows, from where, or that it is unknown.
+    """Tell which known object a picture shows, how it lies, or that it is unknown.
 
-    Each picture is cropped as by :class:`ObjectCropper`, described, and classified
-    among the stored views and virtual views of them. A linear combination of the
-    nearest views then gives the viewpoint.
+    An object with a mesh is found by its shape. A small network estimates the photo's
+    mask, edges and normals; these retrieve rendered templates; the best poses are
+    refined against the mesh, and verified by rendering. An object with only photos is
+    cropped, described, and classified among its stored views, of which a linear
+    combination gives the viewpoint.
 
     Parameters
     ----------
     features : transformer, default=None
-        Describes crops: uint8, 96 x 96, grey or RGB, the object on black.
+        Describes crops of objects with no mesh: uint8, 96 x 96, grey or RGB, the object on black.
         scikit-learn's own transformers get them as flat rows, and all others as a
         stack. None is :class:`ViewDescriptor`.
     classifier : classifier, default=None
         Names the described crops, by their indices in `classes_`. None is
         :class:`LocalRidgeClassifier`.
-    max_roll : float, default=15
+    max_roll : "auto" or float, default="auto"
         How far, in degrees, an object may be turned in the picture; 180 is any angle.
-        From 45, with the default `features` and `classifier`, edges are matched too.
+        "auto" is 180 for meshes and 15 for photos.
+    hemisphere : {"full", "upper"}, default="full"
+        Whether meshes are seen from all round, or from above only.
+    up : {"y", "z", "x", "-y", "-z", "-x"}, default="y"
+        The meshes' upward axis, from which elevation and roll count. Poses stay in the
+        meshes' own axes.
+    n_views : int, default=500
+        The directions from which each mesh is rendered, before symmetry spares some.
     threshold : "auto" or float, default="auto"
         The score from which an object is known. "auto" is chosen in `fit`.
     unknown_label : object, default=None
         What `predict` gives for an object that is not known; None always gives a name.
     second_look : bool, default=True
-        When the answer for a photo is in doubt, seek the object as `locate` does and
-        cut it out again. It takes a few tenths of a second for such a photo, and needs
-        36 or more views an object, at most 10,000 in all, a `max_roll` of at most 30,
-        and no foreign `classifier`.
+        Look harder at a doubtful picture. Close rivals among meshes are refined further
+        and, in a clean picture, relit and compared at twice the resolution. An object
+        with only photos is sought as `locate` does and cut out again, which takes a few
+        tenths of a second and needs 36 or more views an object, at most 10,000 in all,
+        a `max_roll` of at most 30, and no foreign `classifier`.
     background : {"auto", "white", "black"}, float or RGB triple, default="auto"
-        The ground behind the objects, in 0..1. "auto" reads it from each picture.
+        The ground behind objects with no mesh, in 0..1. "auto" reads it from each picture.
     image_shape : tuple of int, default=None
         The (h, w) or (h, w, c) of pictures that come as flat rows.
     n_jobs : int, default=None
         How many chunks of pictures to work on at once.
     random_state : int, RandomState or None, default=0
-        Seeds the virtual views.
+        Seeds the augmented views, and the simulated photos that calibrate meshes.
     verbose : bool, default=False
         Show progress bars.
 
@@ -78,33 +103,46 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
     confusable_ : list of tuple
         The pairs of names that the model cannot tell apart, such as two objects that
         differ only in size.
+    meshes_ : dict of trimesh.Trimesh
+        What is kept of each mesh, in its own frame; a large one is simplified.
+    symmetries_ : dict of ndarray of shape (k, 3, 3)
+        For each mesh, the rotations about its surface's centroid that leave it
+        unchanged, the identity first. A continuous symmetry is listed in 3 degree steps.
     views_ : object
-        The cropped training pictures, as `images`, `masks`, `labels` and `viewpoints`.
+        The cropped pictures of the objects with no mesh, as `images`, `masks`, `labels`
+        and `viewpoints`.
     features_ : transformer
-        The fitted copy of `features`.
+        The fitted copy of `features`; None if every object has a mesh.
 
     Examples
     --------
     >>> from skviews import ViewRecognizer
-    >>> from skviews.datasets import make_chair_meshes, render_views, view_sphere
-    >>> chairs, options = make_chair_meshes(3), {"size": 128, "renderer": "software"}
-    >>> views = render_views(chairs, view_sphere(89), **options)
-    >>> model = ViewRecognizer().fit(views.images, views.target, views.viewpoints)
-    >>> new = render_views(chairs, [[50, 25]], **options)
+    >>> from skviews.datasets import make_chair_meshes, render_views
+    >>> chairs = make_chair_meshes(3)
+    >>> model = ViewRecognizer().fit(meshes=chairs)
+    >>> new = render_views(chairs, [[50, 25]], roll=70, renderer="software")
     >>> answer = model.recognize(new.images)
     >>> (answer.label == new.target).tolist(), answer.known.tolist()
     ([True, True, True], [True, True, True])
-    >>> bool(abs(answer.azimuth - 50).max() < 3)
+    >>> poses = model.predict_pose(new.images, camera=new.camera)
+    >>> bool(abs(poses - new.poses)[:, :3, :3].max() < 0.02)
     True
     """
 
-    __metadata_request__fit: ClassVar[dict] = {"viewpoints": True, "masks": True}
+    __metadata_request__fit: ClassVar[dict] = {
+        "viewpoints": True,
+        "masks": True,
+        "meshes": True,
+    }
     __metadata_request__partial_fit: ClassVar[dict] = __metadata_request__fit
 
     _parameter_constraints: ClassVar[dict] = {
         "features": [HasMethods(["fit", "transform"]), None],
         "classifier": [HasMethods(["fit", "predict"]), None],
-        "max_roll": [Interval(Real, 0, 180, closed="both")],
+        "max_roll": [StrOptions({"auto"}), Interval(Real, 0, 180, closed="both")],
+        "hemisphere": [StrOptions({"full", "upper"})],
+        "up": [StrOptions({"x", "y", "z", "-x", "-y", "-z"})],
+        "n_views": [Interval(Integral, 1, 20_000, closed="both")],
         "threshold": [
             StrOptions({"auto"}),
             Interval(Real, None, None, closed="neither"),
@@ -123,7 +161,10 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         *,
         features: Any = None,
         classifier: Any = None,
-        max_roll: float = 15,
+        max_roll: float | Literal["auto"] = "auto",
+        hemisphere: Literal["full", "upper"] = "full",
+        up: str = "y",
+        n_views: int = 500,
         threshold: float | Literal["auto"] = "auto",
         unknown_label: Any = None,
         second_look: bool = True,
@@ -136,6 +177,9 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         self.features = features
         self.classifier = classifier
         self.max_roll = max_roll
+        self.hemisphere = hemisphere
+        self.up = up
+        self.n_views = n_views
         self.threshold = threshold
         self.unknown_label = unknown_label
         self.second_look = second_look
@@ -148,12 +192,13 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
     @_fit_context(prefer_skip_nested_validation=False)
     def fit(
         self,
-        X: Any,
-        y: ArrayLike,
+        X: Any = None,
+        y: ArrayLike | None = None,
         viewpoints: ArrayLike | None = None,
         masks: Any = None,
+        meshes: Any = None,
     ) -> Self:
-        """Learn the objects.
+        """Learn the objects, each from a mesh, from photos, or from both.
 
         Parameters
         ----------
@@ -162,35 +207,38 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         y : array-like of shape (n,)
             The objects' names.
         viewpoints : array-like of shape (n, 2) or (n,), default=None
-            Azimuth and elevation in degrees, or a turntable's azimuth.
+            Azimuth and elevation in degrees, or a turntable's azimuth. NaN is none.
+            Photos of an object with a mesh need none.
         masks : array-like of shape (n, h, w), or list, default=None
             The objects' pixels, to use in place of segmentation.
+        meshes : path, or dict of trimesh.Trimesh by name, default=None
+            A CAD file or a folder of them, as `load_meshes` reads it. A mesh with no
+            colours of its own matches a part of any colour.
 
         Returns
         -------
         self
         """
-        labels = check_labels(self, y)
-        pictures = open_pictures(self, X, reset=True)
-        return self._learn(self._store(pictures, labels, viewpoints, masks))
+        return self._learn(X, y, viewpoints, masks, meshes, reset=True)
 
     @_fit_context(prefer_skip_nested_validation=False)
     def partial_fit(
         self,
-        X: Any,
-        y: ArrayLike,
+        X: Any = None,
+        y: ArrayLike | None = None,
         viewpoints: ArrayLike | None = None,
         masks: Any = None,
         classes: ArrayLike | None = None,
+        meshes: Any = None,
     ) -> Self:
-        """Add objects or views, without the pictures that came before.
+        """Add meshes or photos, without those that came before.
 
-        The model is learnt again from all stored crops, so it is the one that `fit`
-        would give, and takes nearly as long: add many pictures a call.
+        A mesh replaces one of the same name. Objects with only photos are learnt again
+        from all their stored crops, which takes nearly as long as `fit`.
 
         Parameters
         ----------
-        X, y, viewpoints, masks
+        X, y, viewpoints, masks, meshes
             As in `fit`.
         classes : ignored
             New names may come at any time.
@@ -199,11 +247,8 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         -------
         self
         """
-        if not hasattr(self, "views_"):
-            return self.fit(X, y, viewpoints, masks)
-        pictures = open_fitted(self, X)
-        more = self._store(pictures, check_labels(self, y), viewpoints, masks)
-        return self._learn(self.views_.extended(more))
+        reset = not self.__sklearn_is_fitted__()
+        return self._learn(X, y, viewpoints, masks, meshes, reset=reset)
 
     def predict(self, X: Any) -> NDArray:
         """Name the object in each picture.
@@ -218,7 +263,7 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         ndarray of shape (n,)
             The likeliest name, or `unknown_label` if it is set and the score is low.
         """
-        answers = self._ask(Answerer.names, X)
+        answers = Bunch(**name_columns(self._ask(X), self.classes_, self.threshold_))
         if self.unknown_label is None:
             return answers.label
         names = with_unknown(self.classes_, self.unknown_label)
@@ -237,7 +282,7 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         -------
         ndarray of shape (n, n_classes)
         """
-        return self._ask(Answerer.probabilities, X).probabilities
+        return self._ask(X)["probabilities"]
 
     def predict_viewpoint(
         self, X: Any, return_std: bool = False
@@ -258,19 +303,59 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         std : ndarray of shape (n,), if asked for
         """
         check_is_fitted(self)
-        if not self.views_.has_viewpoints:
-            raise ValueError("predict_viewpoint needs viewpoints to be given to fit.")
+        if self._meshes is None and not self.views_.has_viewpoints:
+            raise ValueError(
+                "predict_viewpoint needs viewpoints to be given to fit, or meshes."
+            )
         answers = self.recognize(X)
         viewpoints = np.column_stack([answers.azimuth, answers.elevation])
         return (viewpoints, answers.viewpoint_std) if return_std else viewpoints
 
-    def recognize(self, X: Any) -> Bunch:
+    def predict_pose(
+        self, X: Any, camera: Any = None, distance: Distance = None, groups: Any = None
+    ) -> NDArray:
+        """Give the pose of each picture's object: ``x_camera = R x_mesh + t``.
+
+        Parameters
+        ----------
+        X, camera, distance, groups
+            As in `recognize`.
+
+        Returns
+        -------
+        ndarray of shape (n, 4, 4)
+            In the mesh's own origin, axes and units, with x right, y down and z forward.
+            Of poses that look the same, the one nearest to upright and facing the camera.
+            The translation is NaN without `camera`, and all is NaN for an object with
+            no mesh.
+        """
+        return self._ask(X, camera, distance, groups, with_poses=True)["pose"]
+
+    def recognize(
+        self,
+        X: Any,
+        camera: Any = None,
+        distance: Distance = None,
+        groups: Any = None,
+        *,
+        return_pose: bool = False,
+    ) -> Bunch:
         """Say all that the model can about each picture.
 
         Parameters
         ----------
         X : array-like of shape (n, h, w) or (n, h, w, c), or list of pictures or paths
             Pictures of any sizes.
+        camera : Camera or array-like of shape (3, 3), or a list of them, default=None
+            The camera of all pictures, or of each, in the pixels as they are given.
+        distance : (float, float), default=None
+            The least and greatest distance from the camera to the middle of the object,
+            in the meshes' units. It parts objects that differ only in size.
+        groups : array-like of shape (n,), default=None
+            Pictures with the same entry show one physical object. They share its name,
+            probability and score, and each keeps its own pose.
+        return_pose : bool, default=False
+            Also give `pose`, of shape (n, 4, 4), as `predict_pose` does.
 
         Returns
         -------
@@ -283,16 +368,53 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
                 The second likeliest; None if there is only one.
             score, known
                 Near 1 for a typical view of `label` and near 0 for anything else, and
-                whether that reaches `threshold_`.
+                whether that reaches `threshold_`. For a mesh it is the probability that
+                the name is right, strangers included.
             azimuth, elevation, roll
-                In degrees; NaN if `fit` had no viewpoints.
+                In degrees; NaN for an object with neither a mesh nor viewpoints.
             viewpoint_std
                 About nine errors in ten are within twice this angle. It is large when
                 the object looks the same from elsewhere.
             view
-                The index in `views_` of the most similar view of `label`.
+                The index in `views_` of the most similar view of `label`; -1 for a mesh.
         """
-        return self._ask(Answerer.names_and_poses, X)
+        columns = self._ask(X, camera, distance, groups, with_poses=True)
+        names = (*ANGLES, "view", "pose") if return_pose else (*ANGLES, "view")
+        answers = name_columns(columns, self.classes_, self.threshold_)
+        return Bunch(**answers, **{name: columns[name] for name in names})
+
+    def refine_pose(
+        self, image: Any, label: Any, pose: ArrayLike, camera: Any
+    ) -> Detection:
+        """Fit a mesh to a picture from a nearby pose, such as that of the last frame.
+
+        Parameters
+        ----------
+        image : array-like of shape (h, w) or (h, w, c), or path
+            One picture.
+        label : object
+            The name of an object with a mesh.
+        pose : array-like of shape (4, 4)
+            Within about 10 degrees, and a tenth of the object's size, of the truth.
+        camera : Camera or array-like of shape (3, 3)
+            The picture's camera.
+
+        Returns
+        -------
+        Detection
+            With the refined `pose`, which stays near the given one despite any symmetry.
+        """
+        from skviews.recognizer._meshes.scenes import refine_pose
+
+        check_is_fitted(self)
+        if self._meshes is None or label not in self._meshes.objects:
+            raise ValueError(
+                f"refine_pose needs a mesh, and the model has none for {label!r}."
+            )
+        start, camera = check_pose(pose), check_camera(camera)
+        return refine_pose(
+            self._meshes, read_named(image, "image"), label, start, camera
+        )
 
     def locate(
         self,
@@ -311,7 +433,7 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
             One picture of any size, grey or in colour.
         scales : float or (float, float), default=(0.6, 1.6)
             The least and greatest size to look for, against the object's size in
-            pixels in its training pictures. Time grows as the least one's inverse
+            pixels in its training pictures; a mesh counts as filling 256. Time grows as the least one's inverse
             square.
         threshold : float, default=0.5
             The least score to report, from 0 to 1. It is not `threshold_`, which
@@ -323,11 +445,8 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
             The best first, in the scene's own pixels.
         """
         check_is_fitted(self)
-        if self._photos.locator is None:
-            raise ValueError(
-                "locate needs training pictures of 8 pixels a side or more."
-            )
-        return self._photos.locator.locate(scene, scales, threshold)
+        locator = self._cache.get("locator", self._make_locator)
+        return locator.locate(scene, scales, threshold)
 
     def save(self, path: StrPath) -> None:
         """Write the model to one file, with no pickle in it.
@@ -358,59 +477,163 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         """
         return _model_file.read(cls, path)
 
-    def _store(
-        self, pictures: Pictures, labels: NDArray, viewpoints: Any, masks: Any
-    ) -> StoredViews:
-        check_one_each(labels, pictures, "y")
-        angles = np.full((len(labels), 2), np.nan)
-        if viewpoints is not None:
-            angles = check_viewpoints(viewpoints, len(labels))
-        images, covers, scales = crop_all(
-            pictures,
-            masks,
-            background=self.background,
-            refuse_blank=True,
-            **self._work("Cropping"),
-        )
-        return StoredViews(images, covers, labels.copy(), angles, scales)
-
-    def _learn(self, views: StoredViews) -> Self:
-        return self._adopt(PhotoModel.learn(views, **self._photo_settings()))
-
-    def _photo_settings(self) -> dict[str, Any]:
-        """Give the keyword arguments of `PhotoModel.learn` and `restore`."""
-        return {
-            "features": self.features,
-            "classifier": self.classifier,
-            "max_roll": self.max_roll,
-            "seed": check_random_state(self.random_state).randint(2**31),
-            "n_jobs": self.n_jobs,
-            "verbose": self.verbose,
-        }
-
-    def _adopt(self, photos: PhotoModel) -> Self:
-        """Store the fitted attributes, after learning or loading."""
-        self._photos = photos
-        self.classes_, self.views_ = photos.classes, photos.views
-        self.features_, self.confusable_ = photos.features, photos.confusable
-        return self
-
     @property
     def threshold_(self) -> float:
         """The score from which an object is known."""
-        chosen = self._photos.threshold
-        return chosen if self.threshold == "auto" else float(self.threshold)
+        side = self._photos if self._meshes is None else self._meshes.calibration
+        return side.threshold if self.threshold == "auto" else float(self.threshold)
 
-    def _ask(self, question: Callable[..., Columns], X: Any) -> Bunch:
+    @property
+    def meshes_(self) -> dict[Any, Any]:
+        """What is kept of each mesh, in its own frame."""
+        objects = {} if self._meshes is None else self._meshes.objects
+        return self._cache.get(
+            "meshes", lambda: {k: v.model.to_mesh() for k, v in objects.items()}
+        )
+
+    def _learn(
+        self, X: Any, y: Any, viewpoints: Any, masks: Any, meshes: Any, *, reset: bool
+    ) -> Self:
+        """Add to what was learnt before, or to nothing if `reset`."""
+        photos, catalogue = (None, None) if reset else (self._photos, self._meshes)
+        views = StoredViews.empty() if photos is None else photos.views
+        given = None
+        if meshes is None or X is not None or y is not None:
+            labels = check_labels(self, y)
+            pictures = (
+                open_pictures(self, X, reset=True) if reset else open_fitted(self, X)
+            )
+            given = TrainingPictures.checked(pictures, labels, viewpoints, masks)
+        elif reset:
+            forget_input(self)
+        if meshes is not None or catalogue is not None:
+            catalogue = self._learn_meshes(catalogue, meshes, given, views)
+        names = {} if catalogue is None else catalogue.objects
+        kept = views.subset(
+            np.array([name not in names for name in views.labels.tolist()], bool)
+        )
+        if given is not None:
+            work = self._work("Cropping")
+            kept = kept.extended(
+                given.views_without(names, background=self.background, **work)
+            )
+        if not len(kept.labels):
+            photos = None
+        elif (
+            given is not None
+            or len(kept.labels) < len(views.labels)
+            or photos is None
+            or photos.max_roll != self._max_roll(PHOTO_ROLL)
+        ):
+            photos = PhotoModel.learn(kept, **self._photo_settings())
+        return self._adopt(photos, catalogue)
+
+    def _learn_meshes(
+        self,
+        before: "MeshCatalogue | None",
+        meshes: Any,
+        given: TrainingPictures | None,
+        views: StoredViews,
+    ) -> "MeshCatalogue":
+        """Add meshes, and the new and stored photos of all objects that have one."""
+        from skviews.recognizer._meshes.catalogue import MeshCatalogue
+        from skviews.recognizer._meshes.inputs import open_meshes, stored_photos
+
+        new = {} if meshes is None else open_meshes(meshes)
+        names = {*new, *(() if before is None else before.objects)}
+        check_same_kind(
+            names, views.labels.tolist(), [] if given is None else given.labels.tolist()
+        )
+        photos = [] if given is None else given.photos_of(names)
+        photos += stored_photos(views.subset(np.isin(views.labels, list(new))))
+        return MeshCatalogue.learn(before, new, photos, **self._mesh_settings())
+
+    def _max_roll(self, auto: float) -> float:
+        return auto if self.max_roll == "auto" else self.max_roll
+
+    def _settings(self) -> dict[str, Any]:
+        seed = check_random_state(self.random_state).randint(2**31)
+        return {"seed": seed, "n_jobs": self.n_jobs, "verbose": self.verbose}
+
+    def _photo_settings(self) -> dict[str, Any]:
+        """Give the keyword arguments of `PhotoModel.learn` and `restore`."""
+        parts = {"features": self.features, "classifier": self.classifier}
+        return parts | {"max_roll": self._max_roll(PHOTO_ROLL)} | self._settings()
+
+    def _mesh_settings(self) -> dict[str, Any]:
+        """Give the keyword arguments of `MeshCatalogue.learn`."""
+        from skviews.detection.templates import Sampling
+
+        max_roll = self._max_roll(MESH_ROLL)
+        sampling = Sampling(self.n_views, self.hemisphere, max_roll, self.up)
+        return {"sampling": sampling} | self._settings()
+
+    def _adopt(self, photos: PhotoModel | None, meshes: "MeshCatalogue | None") -> Self:
+        """Store the fitted attributes, after learning or loading."""
+        objects = {} if meshes is None else meshes.objects
+        names = [np.array(list(objects))] if objects else []
+        names += [] if photos is None else [photos.classes]
+        self.classes_ = encode_labels(np.concatenate(names), min_classes=1)[0]
+        self._photos, self._meshes, self._cache = photos, meshes, Cache(None)
+        self._orientations = {name: getattr(self, name) for name in ORIENTATIONS}
+        self.views_ = StoredViews.empty() if photos is None else photos.views
+        self.features_ = None if photos is None else photos.features
+        self.symmetries_ = {k: v.model.symmetries.rotations for k, v in objects.items()}
+        self.confusable_ = [
+            pair
+            for side in (meshes, photos)
+            if side is not None
+            for pair in side.confusable
+        ]
+        return self
+
+    def _ask(
+        self,
+        X: Any,
+        camera: Any = None,
+        distance: Distance = None,
+        groups: Any = None,
+        *,
+        with_poses: bool = False,
+    ) -> Columns:
         check_is_fitted(self)
+        pictures = open_fitted(self, X)
+        cameras, distance = (
+            check_cameras(camera, pictures),
+            check_distance(distance, camera),
+        )
+        parts = self.classes_, self._photos, self._meshes
         answerer = Answerer(
-            self._photos, self.background, self.second_look, self.threshold_
+            *parts, self.background, self.second_look, distance, with_poses
         )
-        work = self._work("Recognising")
-        parts = list(
-            map_parts(partial(question, answerer), open_fitted(self, X), **work)
+        return answer_all(
+            answerer, pictures, cameras, groups, **self._work("Recognising")
         )
-        return Bunch(**{k: np.concatenate([p[k] for p in parts]) for k in parts[0]})
+
+    def _fitted_poses(
+        self, image: Any, camera: Any, distance: Distance
+    ) -> tuple[NDArray, NDArray, Camera]:
+        """Give a picture's label, and a pose and camera that lay its mesh on it."""
+        columns = self._ask([image], camera, distance, with_poses=True)
+        labels = self.classes_[columns["probabilities"].argmax(axis=1)]
+        return labels, columns["drawn_pose"], columns["drawn_camera"][0]
+
+    def _make_locator(self) -> Locator:
+        if self._meshes is None:
+            if self._photos.locator is None:
+                raise ValueError(
+                    "locate needs training pictures of 8 pixels a side or more."
+                )
+            return self._photos.locator
+        from skviews.recognizer._meshes.scenes import rendered_views
+
+        views, roll = (
+            rendered_views(self._meshes).extended(self.views_),
+            self._orientations["max_roll"],
+        )
+        return Locator(
+            views, ViewMatcher(views), PHOTO_ROLL if roll == "auto" else roll
+        )
 
     def _work(self, title: str) -> dict[str, Any]:
         return {"n_jobs": self.n_jobs, "progress": title if self.verbose else None}

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skviews._core.crop import DEFAULT_SIZE
 from skviews._core.crop_stacks import with_channels
 
 
@@ -33,6 +34,12 @@ class StoredViews:
             (n,),
         ):
             raise ValueError("The stored views' arrays do not match in shape.")
+
+    @classmethod
+    def empty(cls) -> "StoredViews":
+        """Give no views."""
+        masks = np.empty((0, DEFAULT_SIZE, DEFAULT_SIZE), np.uint8)
+        return cls(masks[..., None], masks, np.empty(0), np.empty((0, 2)), np.empty(0))
 
     @property
     def is_posed(self) -> NDArray:

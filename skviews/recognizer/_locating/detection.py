@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 
 @dataclass(frozen=True, eq=False)
 class Detection:
-    """A known object in a scene, as found by :meth:`ViewRecognizer.locate`.
+    """A known object in a scene, from `ViewRecognizer.locate` or `refine_pose`.
 
     Attributes
     ----------
@@ -33,6 +34,9 @@ class Detection:
         ``scene[y0:y1, x0:x1]``.
     mask : ndarray of bool of shape (h, w)
         The object's pixels in the scene, hidden ones included.
+    pose : ndarray of shape (4, 4)
+        From the mesh's frame to the camera's, as `refine_pose` gives it. NaN from
+        `locate`.
 
     Examples
     --------
@@ -57,3 +61,4 @@ class Detection:
     viewpoint_std: float
     box: tuple[int, int, int, int]
     mask: NDArray = field(repr=False)
+    pose: NDArray = field(default_factory=lambda: np.full((4, 4), np.nan), repr=False)
