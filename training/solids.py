@@ -3,6 +3,8 @@
 import numpy as np
 from manifold3d import CrossSection, Manifold
 from numpy.random import Generator
+from trimesh import Trimesh
+from trimesh.sample import sample_surface
 
 from skviews._rendering.shapes import Shape, make_shape
 from skviews.datasets import make_chair_meshes, make_part_meshes
@@ -50,6 +52,45 @@ def with_feature(solid: Manifold, random: Generator) -> Manifold:
     )
     changed = feature(solid, *_extents(solid), random)
     return _centred((changed if changed.volume() > 0.01 else solid).rotate(-turn))
+
+
+def random_family(random: Generator) -> list[Manifold]:
+    """Give solids that differ from one another in one feature or one length."""
+    family = [random_solid(random)]
+    for _ in range(4):
+        parent, scale = family[random.integers(len(family))], np.ones(3)
+        scale[random.integers(3)] = random.uniform(1.15, 2) ** random.choice([-1, 1])
+        is_longer = random.random() < 0.4
+        family.append(
+            parent.scale(scale) if is_longer else with_feature(parent, random)
+        )
+    return family
+
+
+def with_details(solid: Manifold, random: Generator) -> Manifold:
+    """Add what a mould leaves and a CAD file lacks: dimples and ribs on random faces."""
+    mesh = to_trimesh(solid)
+    size = _extents(solid).max()
+    points, faces = sample_surface(
+        mesh, random.integers(4, 25), seed=random.integers(2**31)
+    )
+    is_rib = random.random() < 0.4
+    for point, normal in zip(points, mesh.face_normals[faces], strict=True):
+        if is_rib:
+            extents = random.permutation([0.03, 0.06, random.uniform(0.06, 0.25)])
+            solid += Manifold.cube(extents * size, True).translate(point)
+        else:
+            radius = random.uniform(0.03, 0.07) * size
+            solid -= Manifold.sphere(radius, 12).translate(
+                point + 0.3 * radius * normal
+            )
+    return solid
+
+
+def to_trimesh(solid: Manifold) -> Trimesh:
+    """Triangulate a solid."""
+    mesh = solid.to_mesh()
+    return Trimesh(mesh.vert_properties[:, :3], mesh.tri_verts, process=False)
 
 
 def solid_to_shape(solid: Manifold, random: Generator) -> Shape:

@@ -1,5 +1,7 @@
 """An object in a pose before a window: what is retrieved, refined and verified."""
 
+from collections.abc import Callable
+from typing import Any
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +11,7 @@ from skviews._rendering.edges import find_edges
 from skviews._rendering.shapes import Buffers, render
 from skviews.detection.windows import Window, zoomed
 from skviews.pose.meshes import MeshModel
-from skviews.pose.refinement import N_PARAMETERS, fit_edges
+from skviews.pose.gauss_newton import N_PARAMETERS
 
 
 @dataclass(eq=False)
@@ -33,7 +35,7 @@ class Hypothesis:
     #: What it loses by lying outside the given distances, and gains by its colours.
     distance_odds: float = 0.0
     color_odds: float = 0.0
-    #: About the parameters of `fit_edges`, for edges that are a pixel off.
+    #: About the parameters of the last step, for edges that are a pixel off.
     information: NDArray = field(default_factory=lambda: np.zeros((N_PARAMETERS,) * 2))
 
     @property
@@ -41,21 +43,25 @@ class Hypothesis:
         """From the camera to the mesh's centre, in the mesh's units."""
         return float(np.linalg.norm(self.pose[:3, 3]) * self.model.radius)
 
-    def render(self, zoom: float = 1) -> tuple[Buffers, NDArray]:
-        """Give its buffers and edges, at `zoom` times the window's pixels a side."""
+    def buffers(self, zoom: float = 1) -> Buffers:
+        """Rasterise it, at `zoom` times the window's pixels a side."""
         height, width = (int(side * zoom) for side in self.window.pixels.shape[:2])
-        shape, intrinsics = self.model.shape, zoomed(self.intrinsics, zoom)
-        buffers = render(shape, self.pose, intrinsics, height, width)
-        return buffers, find_edges(buffers, shape.colors, intrinsics)
+        intrinsics = zoomed(self.intrinsics, zoom)
+        return render(self.model.shape, self.pose, intrinsics, height, width)
+
+    def render(self, zoom: float = 1) -> tuple[Buffers, NDArray]:
+        """Give its buffers, and the edges in them."""
+        buffers, intrinsics = self.buffers(zoom), zoomed(self.intrinsics, zoom)
+        return buffers, find_edges(buffers, self.model.shape.colors, intrinsics)
 
     def refine(
-        self, edges: NDArray, geometry: NDArray, reaches: NDArray, n_points: int
+        self, fit: Callable[..., NDArray], edges: NDArray, target: NDArray, *more: Any
     ) -> None:
-        """Fit the edges of the last render to a map of the window, of any zoom."""
-        zoom = len(geometry) / len(self.window.pixels)
+        """Move its rendered edges by `fit_edges` or `fit_pixels`, at the target's zoom."""
+        zoom = len(target) / len(self.window.pixels)
         intrinsics = zoomed(self.intrinsics, zoom)
         is_calibrated = self.window.picture.is_calibrated
-        self.information = fit_edges(
-            edges, self.pose, intrinsics, geometry, reaches, n_points, is_calibrated
+        self.information = fit(
+            edges, self.pose, intrinsics, is_calibrated, target, *more
         )
         self.intrinsics = zoomed(intrinsics, 1 / zoom)

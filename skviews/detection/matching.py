@@ -3,42 +3,56 @@
 Each step passes on fewer hypotheses, and a clear case leaves early.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skviews.detection import verification
 from skviews.detection.hypotheses import Hypothesis
-from skviews.detection.proposals import propose_windows, with_margin
+from skviews.detection.proposals import propose_windows
 from skviews.detection.relighting import Relighter
 from skviews.detection.retrieval import Matches, Retriever, beyond
 from skviews.detection.verification import Verifier
 from skviews.detection.weights import Weights
 from skviews.detection.windows import FINE, Picture, Window
-from skviews.geometry import make_poses, transform_points
-from skviews.pose.refinement import NEARNESS
+from skviews.pose.gauss_newton import NEARNESS
+from skviews.pose.refinement import fit_edges
 
 Distance = tuple[float, float] | None
+
+
+class Shortlist(NamedTuple):
+    """Which templates are refined."""
+
+    #: Objects up to this much less similar than the best, and the least and most of them.
+    margin: float
+    least: int
+    most: int
+    #: The most poses of one object, and the share of its margin that they may use.
+    poses: int
+    pose_share: float
+
+
+FIRST_LOOK = Shortlist(0.12, 3, 16, 3, 0.5)
+#: A clean picture shows the small differences between like parts, and like poses.
+WIDER, DEEPER = Shortlist(0.15, 3, 32, 2, 0.5), Shortlist(0.15, 1, 5, 10, 1.0)
 
 #: A hypothesis's measures: the verifier's, and what retrieval and perspective say.
 MEASURES = (*verification.MEASURES, "similarity", "other poses", "perspective")
 EDGES, SIMILARITY = MEASURES.index("edges"), MEASURES.index("similarity")
-#: Templates are refined up to this much less similar than the best. The least and the
-#: most objects that this may admit, and the most poses of one.
-MARGIN, LEAST_OBJECTS, MOST_OBJECTS, MOST_POSES = 0.12, 3, 16, 3
 #: The search along each edge's normal, step by step, in pixels: from a template, from
 #: a fitted pose, and in the fine pixels.
 FROM_TEMPLATE = np.array([3, 3, 2.5, 2, 1.5])
 FROM_FIT, IN_FINE = np.array([2, 1.5, 1.5, 1]), np.array([1.5, 1, 1, 0.7])
 #: Rivals within this log likelihood of the best make a close call. So many are kept.
-CLOSE, N_FINALISTS = 4.0, 5
-#: The pixels decide a close call only if the edges' measure is below this. In a poorer
-#: picture, gloss and shadow outweigh the details that the network cannot see.
+CLOSE, N_FINALISTS = 5.0, 6
+#: A picture is clean if its best edges' measure is below this. In a poorer one, gloss
+#: and shadow outweigh the details that the network cannot see.
 CLEAN = -1.9
-#: The room round a given pose in which its object is sought, pass by pass.
-TRACKING_MARGINS = (0.15,)
 #: A fitted distance is uncertain by this share.
 DISTANCE_STD = 0.015
 
@@ -47,26 +61,80 @@ DISTANCE_STD = 0.015
 class Search:
     """The hypotheses about one picture."""
 
+    retriever: Retriever
+    weights: Weights
     matches: Matches
     verifier: Verifier
-    distance: Distance
-    weights: Weights
+    distance: Distance = None
     #: The likeliest first.
-    hypotheses: list[Hypothesis]
+    hypotheses: list[Hypothesis] = field(default_factory=list)
 
-    def best_of(self, code: int) -> Hypothesis | None:
-        """Give an object's likeliest pose, if any was refined."""
-        return next((each for each in self.hypotheses if each.code == code), None)
+    @classmethod
+    def first_look(
+        cls,
+        retriever: Retriever,
+        weights: Weights,
+        picture: Picture,
+        distance: Distance = None,
+    ) -> Self:
+        """Choose the window most like a known object, and try its best templates."""
+        windows = propose_windows(picture) or [Window.from_box(picture, picture.frame)]
+        options = [retriever.match(window, distance) for window in windows]
+        matches = max(options, key=lambda each: each.best.max())
+        search = cls(retriever, weights, matches, Verifier(matches.window), distance)
+        search.extend(FIRST_LOOK, np.argsort(-matches.best, kind="stable"))
+        return search
+
+    def second_look(self) -> None:
+        """Settle a close call: by better poses, and in a clean picture by its pixels."""
+        if finalists := self.last_finalists():
+            logits = self.close_call_measures(finalists) @ self.weights.close_call
+            self.rank(finalists, logits - logits.max() + finalists[0].logit)
+
+    def rank(self, hypotheses: Sequence[Hypothesis], logits: NDArray) -> None:
+        """Give some hypotheses new log likelihoods."""
+        for each, logit in zip(hypotheses, logits.tolist(), strict=True):
+            each.logit = logit
+        self._sort()
+
+    def last_finalists(self) -> list[Hypothesis]:
+        """Refine a close call further, and give those left for the pixels to decide."""
+        if self.finalists() and self.is_clean:
+            self.extend(WIDER, np.argsort(-self.matches.best, kind="stable"))
+            self.extend(DEEPER, np.argsort(-self.logits(), kind="stable"))
+        for each in self.finalists():
+            self.verify(each)
+        self._sort()
+        return self.finalists() if self.is_clean else []
+
+    @property
+    def is_clean(self) -> bool:
+        """Whether the picture is fit to be compared pixel by pixel."""
+        return bool(self.hypotheses[0].measures[EDGES] < CLEAN)
+
+    def finalists(self) -> list[Hypothesis]:
+        """Give those close to the best, two of an object at most, unless it has no rival."""
+        close, counts = [], Counter[int]()
+        for each in self.hypotheses:
+            counts[each.code] += 1
+            if counts[each.code] <= 2 and each.logit > self.hypotheses[0].logit - CLOSE:
+                close.append(each)
+        return close[:N_FINALISTS] if len({each.code for each in close}) > 1 else []
+
+    def best_of(self, code: int) -> Hypothesis:
+        """Give an object's likeliest pose, refining some if the shortlist had none."""
+        if all(each.code != code for each in self.hypotheses):
+            self.extend(FIRST_LOOK, np.array([code]))
+        return next(each for each in self.hypotheses if each.code == code)
 
     def logits(self) -> NDArray:
         """Give each object's log likelihood.
 
-        An object that was not refined ranks behind those that were, by its templates.
+        An object that was not refined ranks behind the finalists, by its templates.
         """
-        first, similarities = self.hypotheses[0], self.matches.best
-        gaps = (similarities.max() - similarities).astype(np.float64)
+        gaps = (self.matches.best.max() - self.matches.best).astype(np.float64)
         slope = 2 * self.weights.ranking[SIMILARITY]
-        logits = first.logit - CLOSE - slope * gaps
+        logits = self.hypotheses[0].logit - CLOSE - slope * gaps
         for each in reversed(self.hypotheses):
             logits[each.code] = each.logit
         return logits
@@ -77,16 +145,35 @@ class Search:
         return float(odds + hypothesis.distance_odds)
 
     def presence_measures(self, hypothesis: Hypothesis) -> NDArray:
-        """Give what `presence` weighs."""
-        return np.r_[hypothesis.measures, self.verifier.clarity(), 1]
+        """Give what `presence` weighs: nothing that depends on the other objects."""
+        return np.r_[hypothesis.measures[: SIMILARITY + 1], self.verifier.clarity(), 1]
 
-    def add(self, hypotheses: Iterable[Hypothesis]) -> None:
-        """Refine and verify some hypotheses that come from templates."""
-        for each in hypotheses:
-            edges = each.render(0.5)[1]
-            each.refine(edges, each.window.geometry, FROM_TEMPLATE, 100)
-            self.verify(each)
-            self.hypotheses.append(each)
+    def close_call_measures(self, finalists: Sequence[Hypothesis]) -> NDArray:
+        """Give each finalist's log likelihood so far, and its relit measures."""
+        relighter, rows = Relighter(self.matches.window), []
+        for each in finalists:
+            polish(each, 1)
+            relighter.align(each, 2)
+            rows.append([each.logit, *relighter.measure(each)])
+        return np.array(rows)
+
+    def extend(self, shortlist: Shortlist, codes: NDArray) -> None:
+        """Refine and verify more templates, of objects in the order of `codes`."""
+        codes = codes[: shortlist.most]
+        similarities = self.matches.best[codes]
+        margins = (similarities - similarities.max() + shortlist.margin).clip(0)
+        tried = Counter(each.code for each in self.hypotheses)
+        for rank, code in enumerate(codes.tolist()):
+            if margins[rank] == 0 and rank >= shortlist.least:
+                continue
+            reach = shortlist.poses, shortlist.pose_share * margins[rank]
+            for each in self.retriever.hypotheses(self.matches, code, *reach)[
+                tried[code] :
+            ]:
+                edges = each.render(0.5)[1]
+                each.refine(fit_edges, edges, each.window.geometry, FROM_TEMPLATE, 100)
+                self.verify(each)
+                self.hypotheses.append(each)
         self._sort()
 
     def verify(self, hypothesis: Hypothesis) -> None:
@@ -100,40 +187,20 @@ class Search:
         if hypothesis.model.has_colors:
             colors = hypothesis.model.shape.colors
             hypothesis.color_odds = self.verifier.color_odds(buffers, colors)
-        hypothesis.refine(edges, hypothesis.window.geometry, FROM_FIT, 150)
+        hypothesis.refine(fit_edges, edges, hypothesis.window.geometry, FROM_FIT, 150)
         if self.distance is not None:
             excess = beyond(hypothesis.distance, self.distance) / DISTANCE_STD
             hypothesis.distance_odds = -2 * float(np.hypot(excess, 2) - 2)
         priors = hypothesis.color_odds + hypothesis.distance_odds
         hypothesis.logit = float(hypothesis.measures @ self.weights.ranking) + priors
 
-    def finalists(self) -> list[Hypothesis]:
-        """Give the hypotheses that are close to the best, if they name several objects."""
-        least = self.hypotheses[0].logit - CLOSE
-        close = [each for each in self.hypotheses[:N_FINALISTS] if each.logit > least]
-        return close if len({each.code for each in close}) > 1 else []
-
-    def look_again(self) -> None:
-        """Settle a close call: by better poses, and in a clean picture by its pixels."""
-        for each in self.finalists():
-            self.verify(each)
-        self._sort()
-        if (finalists := self.finalists()) and finalists[0].measures[EDGES] < CLEAN:
-            logits = self.close_call_measures(finalists) @ self.weights.close_call
-            for each, logit in zip(
-                finalists, logits - logits.max() + finalists[0].logit, strict=True
-            ):
-                each.logit = float(logit)
-            self._sort()
-
-    def close_call_measures(self, finalists: Sequence[Hypothesis]) -> NDArray:
-        """Give each finalist's log likelihood so far, and its relit measures."""
-        relighter, rows = Relighter(self.matches.window.fine_pixels), []
-        for each in finalists:
-            polish(each, 1)
-            relit = relighter.measure(each.render(FINE)[0], each.model.shape.colors)
-            rows.append([each.logit, *relit])
-        return np.array(rows)
+    def polish(self, hypothesis: Hypothesis) -> None:
+        """Refine a pose as far as the picture allows."""
+        polish(hypothesis, 2)
+        if hypothesis.measures[EDGES] < CLEAN:
+            information = hypothesis.information  # That of `edge_error`.
+            Relighter(hypothesis.window).align(hypothesis, 2)
+            hypothesis.information = information
 
     def _sort(self) -> None:
         self.hypotheses.sort(key=lambda each: -each.logit)
@@ -146,83 +213,21 @@ def search_group(
     distance: Distance = None,
     second_look: bool = True,
 ) -> list[Search]:
-    """Search pictures of one physical object. Each refines the group's favourites too."""
-    searches = [start_search(retriever, weights, each, distance) for each in pictures]
-    for search in searches:
-        search.add(shortlist(retriever, search.matches))
+    """Search pictures of one physical object. Each tries the group's favourites too."""
+    searches = [Search.first_look(retriever, weights, p, distance) for p in pictures]
     if len(searches) > 1:
         together = np.sum([search.logits() for search in searches], axis=0)
         for code in np.argsort(-together)[:N_FINALISTS].tolist():
             for search in searches:
-                find_object(retriever, search, code)
+                search.best_of(code)
     if second_look:
         for search in searches:
-            search.look_again()
+            search.second_look()
     return searches
 
 
-def start_search(
-    retriever: Retriever, weights: Weights, picture: Picture, distance: Distance = None
-) -> Search:
-    """Choose the window that looks most like a known object."""
-    windows = propose_windows(picture) or [Window.from_box(picture, picture.frame)]
-    options = [retriever.match(window, distance) for window in windows]
-    matches = max(options, key=lambda each: each.best.max())
-    return Search(matches, Verifier(matches.window), distance, weights, [])
-
-
-def shortlist(retriever: Retriever, matches: Matches) -> list[Hypothesis]:
-    """Give the poses whose templates come near the best."""
-    codes = np.argsort(-matches.best, kind="stable")[:MOST_OBJECTS]
-    margins = (matches.best[codes] - matches.best.max() + MARGIN).tolist()
-    return [
-        hypothesis
-        for rank, (code, margin) in enumerate(zip(codes.tolist(), margins, strict=True))
-        if margin > 0 or rank < LEAST_OBJECTS
-        for hypothesis in retriever.hypotheses(
-            matches, code, MOST_POSES, max(margin, 0) / 2
-        )
-    ]
-
-
-def find_object(retriever: Retriever, search: Search, code: int) -> Hypothesis:
-    """Give an object's likeliest pose, refining some if the shortlist had none."""
-    if (found := search.best_of(code)) is not None:
-        return found
-    search.add(retriever.hypotheses(search.matches, code, MOST_POSES, MARGIN / 2))
-    return find_object(retriever, search, code)
-
-
-def track(
-    retriever: Retriever, weights: Weights, picture: Picture, code: int, pose: NDArray
-) -> Search:
-    """Refine a mesh from a nearby pose before a calibrated camera."""
-    model = retriever.models[code]
-    pose = model.shape_pose(pose)
-    for margin in TRACKING_MARGINS:
-        corners = picture.camera.project(transform_points(pose, model.shape.vertices))
-        box = np.r_[corners.min(axis=0), corners.max(axis=0)] + 0.5
-        if not ((box[:2] < picture.frame[2:]) & (box[2:] > 0)).all():
-            raise ValueError(
-                "In this pose the mesh is outside the picture, or not wholly in front "
-                "of the camera. Check the pose's units and direction."
-            )
-        window = Window.from_box(picture, with_margin(box, margin))
-        seen = make_poses(window.rotation.T, np.zeros(3)) @ pose
-        hypothesis = Hypothesis(code, model, window, seen, window.intrinsics)
-        for reaches in (1.5 * FROM_TEMPLATE, FROM_TEMPLATE):
-            hypothesis.refine(hypothesis.render()[1], window.geometry, reaches, 200)
-        pose = window.pose_in_picture(hypothesis.pose)
-    matches = retriever.match(window, None)
-    hypothesis.similarity = matches.best[code]
-    hypothesis.other_poses = matches.other_poses[code]
-    search = Search(matches, Verifier(window), None, weights, [hypothesis])
-    search.verify(hypothesis)
-    return search
-
-
-def polish(hypothesis: Hypothesis, n_rounds: int = 3) -> None:
+def polish(hypothesis: Hypothesis, n_rounds: int) -> None:
     """Fit a pose to the fine pixels' own gradients, which no network has blurred."""
     for _ in range(n_rounds):
         edges = hypothesis.render(FINE)[1]
-        hypothesis.refine(edges, hypothesis.window.fine_edges, IN_FINE, 400)
+        hypothesis.refine(fit_edges, edges, hypothesis.window.fine_edges, IN_FINE, 400)

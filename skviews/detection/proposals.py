@@ -1,10 +1,16 @@
-"""Windows round the one object of a picture with a fairly plain background."""
+"""Windows round the one object of a picture with a fairly plain background.
+
+Gradients suggest where to start, and the network's mask says where to zoom from there.
+Neither is trusted alone: retrieval chooses among the windows.
+"""
+
+import copy
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._rendering.geometry_map import MASK
+from skviews._rendering.geometry_map import EDGE, MASK
 from skviews.detection.windows import Picture, Window
 
 #: The room round an object in its window, as a share of its longer side.
@@ -12,17 +18,36 @@ MARGIN = 0.05
 #: A window is kept unless a new one would enlarge the object by this factor.
 WORTH_ZOOMING = 1.2
 MAX_ZOOMS = 3
-#: The longer side of the thumbnail in which a small object is sought, and the largest
-#: share of that side that makes it small.
-THUMBNAIL, SMALL = 256, 0.3
+#: About the longer side of the thumbnail in which gradients are sought, and the largest
+#: share of that side that makes an object small.
+THUMBNAIL, SMALL = 200, 0.3
+#: An object stands alone if it has this share of the picture's gradients.
+ALONE = 0.97
+#: The levels within which a background is flat, as that of a cut-out or a render is.
+FLAT = 2
 
 
 def propose_windows(picture: Picture) -> list[Window]:
-    """Zoom in from the whole frame, and from the boldest small blob if that differs."""
+    """Give a few windows; none if the picture shows nothing."""
+    windows = _framings(picture)
+    return windows + [each for each in map(_without_flat_background, windows) if each]
+
+
+def _framings(picture: Picture) -> list[Window]:
+    boxes, energies = _gradient_blobs(picture.pixels)
+    if len(boxes):
+        box, share = _main_box(boxes, energies)
+        if share > ALONE:
+            first = Window.from_box(picture, with_margin(box))
+            return list(dict.fromkeys([first, _zoom_in(first) or first]))
     windows = [_zoom_in(Window.from_box(picture, picture.frame))]
-    box = _small_blob(picture.pixels)
-    if box is not None and (windows[0] is None or not _is_inside(box, windows[0].box)):
-        windows.append(_zoom_in(Window.from_box(picture, with_margin(box, 0.15))))
+    # The network overlooks an object that is small in its window.
+    sides = (boxes[:, 2:] - boxes[:, :2]).max(axis=1)
+    energies = energies * (sides < SMALL * picture.frame.max())
+    if energies.any():
+        box = boxes[energies.argmax()]
+        if windows[0] is None or not _is_inside(box, windows[0].box):
+            windows.append(_zoom_in(Window.from_box(picture, with_margin(box, 0.15))))
     return [window for window in windows if window is not None]
 
 
@@ -34,55 +59,70 @@ def with_margin(box: NDArray, margin: float = MARGIN) -> NDArray:
 def _zoom_in(window: Window) -> Window | None:
     """Follow the network's mask until it fills the window; None if there is none."""
     picture = window.picture
-    for remaining in range(MAX_ZOOMS, -1, -1):
-        found = _foreground_box(window.geometry[..., MASK])
-        if found is None:
+    for _ in range(MAX_ZOOMS):
+        foreground = window.geometry[..., MASK] + window.geometry[..., EDGE]
+        boxes, masses = _blobs(foreground > 0.3, foreground)
+        if not len(boxes):
             return None
-        size = np.array(window.pixels.shape[1::-1])
-        touches = np.r_[found[:2] == 0, found[2:] == size]
+        found = _main_box(boxes, masses)[0]
+        touches = np.r_[found[:2] == 0, found[2:] == foreground.shape[::-1]]
         is_cut = touches & (window.box != picture.frame)
         box = window.box_in_picture(found)
         box = np.where(is_cut, with_margin(box, 0.4), with_margin(box))
         box = box.clip(0, np.tile(picture.frame[2:], 2))
-        is_small = _area(window.box) > WORTH_ZOOMING**2 * _area(box)
-        if not (remaining and (is_small or is_cut.any())):
+        if _area(window.box) < WORTH_ZOOMING**2 * _area(box) and not is_cut.any():
             break
         window = Window.from_box(picture, box)
     return window
 
 
-def _foreground_box(mask: NDArray) -> NDArray | None:
-    """Give the box of a mask's largest blob, with any others that are of its order."""
-    labels, boxes = _blobs(mask > 0.3)
-    if not len(boxes):
+def _without_flat_background(window: Window) -> Window | None:
+    """Clear the map wherever it spills onto a flat background; None if it does not.
+
+    The network sees too little at once to tell such a background from a flat face.
+    """
+    pixels = window.pixels
+    border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    color = np.median(border, axis=0)
+    if (abs(border - color).max(axis=1) <= FLAT).mean() < 0.7:
         return None
-    masses = np.bincount(labels.ravel(), mask.ravel())[1:]
-    near = with_margin(boxes[masses.argmax()], 0.25)
-    overlaps = ((boxes[:, :2] < near[2:]) & (boxes[:, 2:] > near[:2])).all(axis=1)
-    kept = boxes[overlaps & (masses > 0.03 * masses.max())]
-    return np.r_[kept[:, :2].min(axis=0), kept[:, 2:].max(axis=0)]
+    is_flat = cv2.inRange(pixels, color - FLAT, color + FLAT)
+    is_flat = cv2.morphologyEx(is_flat, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)) > 0
+    geometry, normal_error = window.estimate
+    if geometry[is_flat, MASK].sum() < 0.01 * geometry[..., MASK].sum():
+        return None
+    cleared = copy.copy(window)
+    cleared.estimate = geometry.copy(), normal_error
+    cleared.geometry[is_flat, :EDGE] = 0
+    return cleared
 
 
-def _small_blob(pixels: NDArray) -> NDArray | None:
-    """Find an object too small for the network, by its gradients."""
-    shrink = min(max(max(pixels.shape) // THUMBNAIL, 1), *pixels.shape[:2])
+def _gradient_blobs(pixels: NDArray) -> tuple[NDArray, NDArray]:
+    """Give the box and the summed contrast of each blob of gradients."""
+    shrink = min(max(round(max(pixels.shape) / THUMBNAIL), 1), *pixels.shape[:2])
     small = cv2.resize(pixels, None, None, 1 / shrink, 1 / shrink, cv2.INTER_AREA)
     block = np.ones((3, 3), np.uint8)
     contrast = cv2.morphologyEx(cv2.blur(small, (3, 3)), cv2.MORPH_GRADIENT, block)
     contrast = cv2.transform(contrast, np.full((1, 3), 1 / 3))
-    least = max(2 + 2.5 * np.median(contrast[::4, ::4]), 0.15 * contrast.max())
-    labels, boxes = _blobs(cv2.dilate((contrast > least).view(np.uint8), block))
-    if not len(boxes):
-        return None
-    energies = np.bincount(labels.ravel(), contrast.ravel())[1:]
-    is_small = (boxes[:, 2:] - boxes[:, :2]).max(axis=1) < SMALL * max(small.shape)
-    return boxes[(energies * is_small).argmax()] * shrink if is_small.any() else None
+    least = max(2 + 2.5 * np.median(contrast[::4, ::4]), 0.08 * contrast.max())
+    boxes, energies = _blobs(contrast > least, contrast)
+    return boxes * shrink, energies
 
 
-def _blobs(mask: NDArray) -> tuple[NDArray, NDArray]:
-    """Number a mask's connected components from 1, and give their boxes."""
+def _blobs(mask: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]:
+    """Give the boxes of a mask's connected components, and the weights in each."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    return labels, np.hstack([stats[1:, :2], stats[1:, :2] + stats[1:, 2:4]])
+    boxes = np.hstack([stats[1:, :2], stats[1:, :2] + stats[1:, 2:4]])
+    return boxes, np.bincount(labels[mask] - 1, weights[mask])
+
+
+def _main_box(boxes: NDArray, weights: NDArray) -> tuple[NDArray, float]:
+    """Join the heaviest blob and any near it, and give their share of the weight."""
+    near = with_margin(boxes[weights.argmax()], 0.25)
+    overlaps = ((boxes[:, :2] < near[2:]) & (boxes[:, 2:] > near[:2])).all(axis=1)
+    kept = boxes[overlaps & (weights > 0.01 * weights.max())]
+    box = np.r_[kept[:, :2].min(axis=0), kept[:, 2:].max(axis=0)]
+    return box, weights[overlaps].sum() / weights.sum()
 
 
 def _area(box: NDArray) -> float:

@@ -1,108 +1,108 @@
 """The closest look: fit the light to a render, and compare it with the pixels."""
 
+from functools import cached_property
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.compiled import inline, kernel
-from skviews._rendering.shapes import BACKGROUND, Buffers
+from skviews._core.compiled import kernel
+from skviews._rendering.shapes import BACKGROUND
+from skviews.detection.hypotheses import Hypothesis
+from skviews.detection.windows import FINE, Window
+from skviews.pose.refinement import fit_pixels
 
 F = np.float32
 
 #: What `Relighter.measure` gives. All are lower for a better fit.
-MEASURES = ("residual", "peak residual", "gradients")
-#: The object's brightness has this many terms: second-order spherical harmonics of the
-#: normal, the depth of hollows and a ramp. The background has a ramp.
-N_OBJECT, N_TERMS = 10, 13
+MEASURES = ("residual", "fine residual", "peak residual")
+#: The picture is a sum of these terms: on the object, second-order spherical harmonics
+#: of the normal, the depth of hollows and a ramp; on the background, a ramp.
+N_HARMONICS, N_TERMS = 7, 13
+#: Rendered samples to a side of a fine pixel.
+SUPERSAMPLING = 2
+RIDGE = 0.01 * np.eye(N_TERMS)
 
 
 class Relighter:
     """Compares renders with a window's fine pixels."""
 
-    def __init__(self, pixels: NDArray) -> None:
-        self.smooth = cv2.GaussianBlur(pixels.astype(F) / F(255), (5, 5), 1.0)
-        self.gradients = _normalized_gradients(self.smooth)
-        self.variance = np.square(cv2.meanStdDev(self.smooth)[1]).sum() + 1e-4
+    def __init__(self, window: Window) -> None:
+        self.photo = _smoothed(window.fine_pixels / F(255))
 
-    def measure(self, buffers: Buffers, colors: NDArray) -> NDArray:
-        """Give the `MEASURES` of a render under the light that fits best."""
-        is_object = (buffers.faces != BACKGROUND).astype(F)
-        depth = is_object / (buffers.inverse_depth + F(1e-9))
-        size = (len(depth) // 8 | 1,) * 2
-        around = cv2.blur(depth, size) / (cv2.blur(is_object, size) + F(1e-6))
-        relit = _relight(self.smooth, buffers, colors, depth - around)
-        relit = cv2.GaussianBlur(relit, (5, 5), 1.1)
-        residual = cv2.blur(self.smooth - relit, (3, 3)) ** 2 @ np.ones(3, F)
-        residual /= self.variance
-        peak = np.sqrt(np.vdot(residual, residual) / residual.size)
-        u, v = self.gradients, _normalized_gradients(relit)
-        cosine = np.vdot(u, v) / np.sqrt(np.vdot(u, u) * np.vdot(v, v) + 1e-6)
-        return np.log([residual.mean() + 1e-3, peak + 1e-3, 1.005 - cosine])
+    def align(self, hypothesis: Hypothesis, n_steps: int) -> None:
+        """Refine a pose that is within a pixel or two."""
+        for _ in range(n_steps):
+            edges, relit = hypothesis.render(FINE)[1], self.relight(hypothesis)
+            hypothesis.refine(fit_pixels, edges, self.photo, relit)
+
+    def measure(self, hypothesis: Hypothesis) -> NDArray:
+        """Give the `MEASURES` of a hypothesis."""
+        relit = self.relight(hypothesis)
+        gap = self.photo - relit
+        # What the light leaves unexplained is broad, and a wrong detail is not.
+        squares = (
+            each**2 @ np.ones(3, F) for each in (gap, gap - cv2.blur(gap, (9, 9)))
+        )
+        broad, fine = (each / self.variance for each in squares)
+        peak = np.sqrt(np.vdot(fine, fine) / fine.size)
+        return np.log(np.array([broad.mean(), fine.mean(), peak]) + 1e-5)
+
+    @cached_property
+    def variance(self) -> float:
+        """That of the photo's pixels."""
+        return float(np.square(cv2.meanStdDev(self.photo)[1]).sum()) + 1e-4
+
+    def relight(self, hypothesis: Hypothesis) -> NDArray:
+        """Render a hypothesis under the light that fits the photo best."""
+        faces, inverse_depth, planes = hypothesis.buffers(FINE * SUPERSAMPLING)
+        near = inverse_depth[::SUPERSAMPLING, ::SUPERSAMPLING].copy()
+        is_object, size = np.sign(near), (len(near) // 8 | 1,) * 2
+        around = cv2.blur(near, size) / (cv2.blur(is_object, size) + F(1e-6))
+        hollows = (around - near) * F(hypothesis.pose[2, 3] ** 2)
+        colors = hypothesis.model.shape.colors
+        terms, albedo = _terms(faces, planes, colors, 3 * hollows.clip(0, 0.3))
+        # Next to an edge, the photo's blur would lead the regression astray.
+        shades = terms[..., :5] @ np.ones(5, F)
+        spread = cv2.morphologyEx(shades, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        weights = (1 / (1 + 10 * spread[::2, ::2])).reshape(-1, 1)
+        design = terms[::2, ::2].reshape(-1, N_TERMS) * weights
+        shading = (self.photo[::2, ::2] / albedo[::2, ::2]).reshape(-1, 3) * weights
+        light = np.linalg.solve(design.T @ design + RIDGE, design.T @ shading)
+        return _smoothed(terms @ light.astype(F) * albedo)
 
 
-def _normalized_gradients(smooth: NDArray) -> NDArray:
-    logs = cv2.log(smooth.clip(0) + F(0.1))
-    gx, gy = (cv2.Sobel(logs, -1, *d, ksize=1) for d in ((1, 0), (0, 1)))
-    energy = cv2.blur((gx * gx + gy * gy) @ np.ones(3, F), (9, 9))
-    gain = cv2.merge([1 / np.sqrt(energy + F(0.03**2))] * 3)
-    return np.stack([gx * gain, gy * gain])
+def _smoothed(pixels: NDArray) -> NDArray:
+    return cv2.GaussianBlur(pixels, (5, 5), 1.0)
 
 
 @kernel
-def _relight(
-    smooth: NDArray, buffers: Buffers, colors: NDArray, hollows: NDArray
-) -> NDArray:
-    """Regress each colour channel on the terms, and give the fitted picture."""
-    height, width, _ = smooth.shape
-    terms = np.empty(N_TERMS, F)
-    gram, moments = np.zeros((N_TERMS, N_TERMS)), np.zeros((N_TERMS, 3))
-    faces = buffers.faces
-    for y in range(2, height - 2, 3):
-        for x in range(2, width - 2, 3):
-            is_ground = faces[y, x] == BACKGROUND
-            n_ground = (faces[y - 2, x] == BACKGROUND) + (faces[y + 2, x] == BACKGROUND)
-            n_ground += (faces[y, x - 2] == BACKGROUND) + (
-                faces[y, x + 2] == BACKGROUND
-            )
-            weight = 1.0 if n_ground == 4 * is_ground else 0.03
-            first, last = _terms(buffers, hollows, y, x, terms)
-            for i in range(first, last):
-                for k in range(3):
-                    albedo = 1 if is_ground else colors[faces[y, x], k] + 0.1
-                    moments[i, k] += weight * terms[i] * smooth[y, x, k] / albedo
-                for j in range(first, last):
-                    gram[i, j] += weight * terms[i] * terms[j]
-    for i in range(N_TERMS):
-        gram[i, i] += 1e-3 if i in (0, N_OBJECT) else 0.05
-    light = np.linalg.solve(gram, moments).astype(F)
-    out = np.empty_like(smooth)
+def _terms(
+    faces: NDArray, planes: NDArray, colors: NDArray, hollows: NDArray
+) -> tuple[NDArray, NDArray]:
+    """Give each pixel's terms and albedo, as the means over its samples."""
+    height, width = hollows.shape
+    terms, albedo = (
+        np.zeros((height, width, N_TERMS), F),
+        np.ones((height, width, 3), F),
+    )
+    share = F(1 / SUPERSAMPLING**2)
     for y in range(height):
         for x in range(width):
-            first, last = _terms(buffers, hollows, y, x, terms)
-            for k in range(3):
-                total = F(0)
-                for i in range(first, last):
-                    total += terms[i] * light[i, k]
-                out[y, x, k] = total * (1 if first else colors[faces[y, x], k] + 0.1)
-    return out
-
-
-@inline
-def _terms(
-    buffers: Buffers, hollows: NDArray, y: int, x: int, out: NDArray
-) -> tuple[int, int]:
-    """Write a pixel's terms, and give the range of those that are not zero."""
-    face = buffers.faces[y, x]
-    u, v = F(x / hollows.shape[1] - 0.5), F(y / hollows.shape[0] - 0.5)
-    if face == BACKGROUND:
-        out[N_OBJECT], out[N_OBJECT + 1], out[N_OBJECT + 2] = 1, u, v
-        return N_OBJECT, N_TERMS
-    nx, ny, nz = (
-        buffers.planes[face, 0],
-        buffers.planes[face, 1],
-        buffers.planes[face, 2],
-    )
-    out[0], out[1], out[2], out[3], out[4], out[5] = 1, u, v, nx, ny, nz + F(0.7)
-    out[6], out[7], out[8] = nx * ny, nx * nx - ny * ny, nz * nz - F(0.5)
-    out[9] = min(max(hollows[y, x], F(0)), F(0.3)) * F(3)
-    return 0, N_OBJECT
+            out = terms[y, x]
+            for sample in range(SUPERSAMPLING**2):
+                i, j = divmod(sample, SUPERSAMPLING)
+                face = faces[SUPERSAMPLING * y + i, SUPERSAMPLING * x + j]
+                if face == BACKGROUND:
+                    continue
+                nx, ny, nz = planes[face, 0], planes[face, 1], planes[face, 2]
+                harmonics = F(1), nx, ny, nz, nx * ny, nx * nx - ny * ny, nz * nz
+                for k in range(N_HARMONICS):
+                    out[k] += share * harmonics[k]
+                for k in range(3):
+                    albedo[y, x, k] -= F(0.9) * share * (F(1) - colors[face, k])
+            u, v, inside = F(x / width - 0.5), F(y / height - 0.5), out[0]
+            outside = F(1) - inside
+            out[7], out[8], out[9] = inside * hollows[y, x], inside * u, inside * v
+            out[10], out[11], out[12] = outside, outside * u, outside * v
+    return terms, albedo

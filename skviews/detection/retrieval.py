@@ -20,8 +20,8 @@ from skviews.pose.meshes import MeshModel
 N_TEMPLATES = 400
 #: A pose is e times as likely for this much more similarity.
 TEMPERATURE = 0.04
-#: Starts less than 25 degrees apart end alike: this is the trace of their quotient.
-SAME_START = 1 + 2 * np.cos(np.radians(25))
+#: Starts less than 18 degrees apart end alike: this is the trace of their quotient.
+SAME_START = 1 + 2 * np.cos(np.radians(18))
 #: A template tells the distance to within this share.
 DISTANCE_TOLERANCE = 0.15
 #: Photos resemble one another more than they resemble renders, by about this much.

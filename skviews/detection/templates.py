@@ -17,7 +17,7 @@ from skviews.detection.hypotheses import Hypothesis
 from skviews.detection.index import quantize
 from skviews.geometry import make_poses, rotation_from_viewpoint
 from skviews.pose.meshes import MeshModel
-from skviews.pose.refinement import NEARNESS
+from skviews.pose.gauss_newton import NEARNESS
 from skviews.pose.symmetries import Symmetries
 
 #: The side of a template's map, and the distance of its camera in radii.

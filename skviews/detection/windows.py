@@ -62,7 +62,7 @@ class Picture:
         return np.array([0, 0, *self.pixels.shape[1::-1]], float)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Window:
     """A part of a picture, as a virtual camera sees it."""
 

@@ -10,37 +10,60 @@ from numpy.typing import NDArray
 from skviews._core.compiled import inline, kernel
 from skviews._rendering import edges as columns
 from skviews._rendering.geometry_map import EDGE, EDGE_COS, EDGE_SIN, MASK
+from skviews.pose.gauss_newton import gauss_newton_step
 
 F = np.float32
 
-#: Three of rotation, three of translation, and the strength of the perspective.
-N_PARAMETERS = 7
-#: With no camera, the nearness (one over the distance in radii) has this normal prior.
-NEARNESS, NEARNESS_STD = 0.11, 0.07
-LEAST_NEARNESS, MOST_NEARNESS = 0.01, 0.45
-#: A step that turns the shape by a radian, or moves it by its radius, costs as much as
-#: moving every point by this share of that radius.
-DAMPING = 0.05
 #: The edge response under which a point has found nothing.
 FAINT = 0.1
+#: The same for a difference in brightness, and the points that compare pixels.
+NOISE, N_FINE_POINTS = 0.03, 1000
 
 
-@kernel
 def fit_edges(
     edges: NDArray,
     pose: NDArray,
     intrinsics: NDArray,
+    is_calibrated: bool,
     geometry: NDArray,
     reaches: NDArray,
     n_points: int,
-    is_calibrated: bool,
 ) -> NDArray:
     """Move a pose, in place, so that the edges rendered in it lie on a map's.
 
     There is one step for each of `reaches`, the search's standard deviation in pixels.
-    Unless the camera `is_calibrated`, the focal length in `intrinsics` changes too, so
-    that the perspective fits. Gives the last step's information matrix.
+    Gives the last step's information matrix.
     """
+    return _fit(
+        _about_centre(edges, pose, n_points),
+        pose,
+        intrinsics,
+        is_calibrated,
+        geometry,
+        reaches,
+    )
+
+
+def fit_pixels(
+    edges: NDArray,
+    pose: NDArray,
+    intrinsics: NDArray,
+    is_calibrated: bool,
+    photo: NDArray,
+    rendered: NDArray,
+) -> NDArray:
+    """Take one step that brings a smooth RGB render nearer to a photo.
+
+    It reaches only a pixel or two, but neighbouring edges do not bias it.
+    """
+    points = _about_centre(edges, pose, N_FINE_POINTS)
+    found = _optical_flow(points, pose, intrinsics, photo, rendered)
+    return gauss_newton_step(points, found, pose, intrinsics, is_calibrated, 0.3)
+
+
+@kernel
+def _about_centre(edges: NDArray, pose: NDArray, n_points: int) -> NDArray:
+    """Choose some edges evenly, with their points taken from the shape's centre."""
     stride = max(len(edges) / n_points, 1.0)
     chosen = np.empty((int(len(edges) / stride), columns.N_COLUMNS))
     for i in range(len(chosen)):
@@ -48,82 +71,73 @@ def fit_edges(
             chosen[i, k] = edges[int(i * stride), k]
         for k in range(3):
             chosen[i, columns.POINT + k] -= pose[k, 3]
-    information = np.zeros((N_PARAMETERS, N_PARAMETERS))
-    for reach in reaches:
-        gradient = _normal_equations(
-            chosen, pose, intrinsics, geometry, reach, information
-        )
-        radius, nearness = intrinsics[0] / pose[2, 3], 1 / pose[2, 3]
-        damped = information.copy()
-        for k in range(N_PARAMETERS):
-            damped[k, k] += (
-                len(chosen) * (DAMPING * radius) ** 2 * min(reach / 3, 1) ** 2 + 1
-            )
-        prior = (
-            1e12 if is_calibrated else len(chosen) * (0.05 * reach / NEARNESS_STD) ** 2
-        )
-        damped[6, 6] += prior
-        gradient[6] += 0 if is_calibrated else prior * (NEARNESS - nearness)
-        step = _solve(damped, gradient)
-        _turn(step, pose, chosen)
-        pose[0, 3] += step[3]
-        pose[1, 3] += step[4]
-        closer = np.exp(min(max(step[5], -0.3), 0.3))
-        if is_calibrated:
-            for k in range(3):
-                pose[k, 3] /= closer
-        else:
-            pose[0, 3] /= closer
-            pose[1, 3] /= closer
-            nearness = min(max(nearness + step[6], LEAST_NEARNESS), MOST_NEARNESS)
-            pose[2, 3] = 1 / nearness
-            intrinsics[0] = intrinsics[1] = radius * closer / nearness
-    return information
+    return chosen
 
 
-@inline
-def _normal_equations(
+@kernel
+def _fit(
     points: NDArray,
     pose: NDArray,
     intrinsics: NDArray,
+    is_calibrated: bool,
     geometry: NDArray,
-    reach: float,
-    information: NDArray,
+    reaches: NDArray,
 ) -> NDArray:
-    """Fill `information` with J'WJ, and give J'Wr."""
-    focal, tx, ty, tz = intrinsics[0], pose[0, 3], pose[1, 3], pose[2, 3]
-    half = int(2 * reach + 1)
-    falloff = np.empty(2 * half + 1, F)
-    for t in range(len(falloff)):
-        falloff[t] = np.exp(-0.5 * ((t - half) / reach) ** 2)
-    information.fill(0)
-    gradient, row = np.zeros(N_PARAMETERS), np.empty(N_PARAMETERS)
-    for i in range(len(points)):
-        x, y = points[i, columns.POINT], points[i, columns.POINT + 1]
-        z = points[i, columns.POINT + 2]
-        nx, ny = points[i, columns.NORMAL_X], points[i, columns.NORMAL_Y]
-        zoom = focal / max(z + tz, 0.05)
-        u, v = (x + tx) * zoom, (y + ty) * zoom
-        offset, trust = _search(
-            geometry,
-            F(u + intrinsics[2]),
-            F(v + intrinsics[3]),
-            F(nx),
-            F(ny),
-            points[i, columns.IS_SILHOUETTE] > 0,
-            falloff,
+    found, information = np.empty((len(points), 2)), np.empty((0, 0))
+    for reach in reaches:
+        half = int(2 * reach + 1)
+        falloff = np.empty(2 * half + 1, F)
+        for t in range(len(falloff)):
+            falloff[t] = np.exp(-0.5 * ((t - half) / reach) ** 2)
+        for i in range(len(points)):
+            u, v = _project(points[i], pose, intrinsics)
+            nx, ny = F(points[i, columns.NORMAL_X]), F(points[i, columns.NORMAL_Y])
+            is_silhouette = points[i, columns.IS_SILHOUETTE] > 0
+            found[i, 0], found[i, 1] = _search(
+                geometry, u, v, nx, ny, is_silhouette, falloff
+            )
+        information = gauss_newton_step(
+            points, found, pose, intrinsics, is_calibrated, reach
         )
-        # How far the point moves along its normal, for a move along x, y and z.
-        gx, gy, gz = zoom * nx, zoom * ny, -(u * nx + v * ny) * zoom / focal
-        row[0], row[1], row[2] = y * gz - z * gy, z * gx - x * gz, x * gy - y * gx
-        row[3], row[4], row[5] = gx, gy, -(gx * tx + gy * ty + gz * tz)
-        row[6] = gz * z * tz
-        weight = trust * points[i, columns.WEIGHT]
-        for j in range(N_PARAMETERS):
-            gradient[j] += weight * row[j] * offset
-            for k in range(N_PARAMETERS):
-                information[j, k] += weight * row[j] * row[k]
-    return gradient
+    return information
+
+
+@kernel
+def _optical_flow(
+    points: NDArray,
+    pose: NDArray,
+    intrinsics: NDArray,
+    photo: NDArray,
+    rendered: NDArray,
+) -> NDArray:
+    """Give each point's shift along its normal from render to photo, and its weight."""
+    found, (height, width, _) = np.zeros((len(points), 2)), photo.shape
+    for i in range(len(points)):
+        u, v = _project(points[i], pose, intrinsics)
+        if not (1 <= u < width - 2 and 1 <= v < height - 2):
+            continue
+        nx, ny = points[i, columns.NORMAL_X], points[i, columns.NORMAL_Y]
+        product = energy = error = 0.0
+        for y in range(int(v), int(v) + 2):
+            for x in range(int(u), int(u) + 2):
+                share = (1 - abs(u - x)) * (1 - abs(v - y))
+                for k in range(3):
+                    slope = nx * (rendered[y, x + 1, k] - rendered[y, x - 1, k]) / 2
+                    slope += ny * (rendered[y + 1, x, k] - rendered[y - 1, x, k]) / 2
+                    gap = rendered[y, x, k] - photo[y, x, k]
+                    product += share * slope * gap
+                    energy += share * slope * slope
+                    error += share * gap * gap
+        found[i, 0] = product / (energy + 1e-9)
+        found[i, 1] = energy / (energy + error + NOISE**2)
+    return found
+
+
+@inline
+def _project(point: NDArray, pose: NDArray, intrinsics: NDArray) -> tuple[float, float]:
+    zoom = intrinsics[0] / max(point[columns.POINT + 2] + pose[2, 3], 0.05)
+    u = (point[columns.POINT] + pose[0, 3]) * zoom + intrinsics[2]
+    return F(u), F((point[columns.POINT + 1] + pose[1, 3]) * zoom + intrinsics[3])
 
 
 @inline
@@ -167,44 +181,3 @@ def _search(
     offset = (F(x) + mean * dx - u) * nx + (F(y) + mean * dy - v) * ny
     trust = total / (total + F(FAINT)) / (F(1) + F(0.5) * variance)
     return offset, trust * F(2 if is_silhouette else 1)
-
-
-@inline
-def _solve(matrix: NDArray, vector: NDArray) -> NDArray:
-    """Solve a small positive definite system in place. LAPACK is slow to compile."""
-    n = len(vector)
-    for i in range(n):
-        for j in range(n):
-            if j != i:
-                ratio = matrix[j, i] / matrix[i, i]
-                vector[j] -= ratio * vector[i]
-                for k in range(n):
-                    matrix[j, k] -= ratio * matrix[i, k]
-    for i in range(n):
-        vector[i] /= matrix[i, i]
-    return vector
-
-
-@inline
-def _turn(step: NDArray, pose: NDArray, points: NDArray) -> None:
-    """Rotate the pose's axes and the points by a step's rotation vector."""
-    for k in range(3):
-        pose[0, k], pose[1, k], pose[2, k] = _rotated(
-            step, pose[0, k], pose[1, k], pose[2, k]
-        )
-    for i in range(len(points)):
-        p = points[i, columns.POINT :]
-        p[0], p[1], p[2] = _rotated(step, p[0], p[1], p[2])
-
-
-@inline
-def _rotated(step: NDArray, x: float, y: float, z: float) -> tuple[float, float, float]:
-    """Apply the Cayley rotation, which for a small step is that of its vector."""
-    a, b, c = step[0] / 2, step[1] / 2, step[2] / 2
-    scale = 2 / (1 + a * a + b * b + c * c)
-    p, q, r = b * z - c * y, c * x - a * z, a * y - b * x
-    return (
-        x + scale * (p + b * r - c * q),
-        y + scale * (q + c * p - a * r),
-        z + scale * (r + a * q - b * p),
-    )

@@ -118,16 +118,13 @@ class MeshCatalogue:
 
     def presence(self, searches: Sequence[Search], code: int) -> float:
         """Give the log odds that the pictures show this mesh, and not a stranger."""
-        odds = [
-            search.presence(matching.find_object(self.retriever, search, code))
-            for search in searches
-        ]
+        odds = [search.presence(search.best_of(code)) for search in searches]
         return float(np.mean(odds)) + self.calibration.offset
 
     def pose(self, search: Search, code: int) -> PoseReport:
         """Refine a mesh's likeliest pose in a picture as far as it goes."""
-        best = matching.find_object(self.retriever, search, code)
-        matching.polish(best)
+        best = search.best_of(code)
+        search.polish(best)
         return report_pose(search, best, self.sampling)
 
 

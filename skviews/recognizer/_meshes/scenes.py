@@ -10,7 +10,8 @@ from skviews._core.boxes import box_of
 from skviews._core.crop_stacks import crop_all
 from skviews._core.sources import NamedPicture
 from skviews.datasets import render_views, view_sphere
-from skviews.detection import matching
+from skviews.detection.retrieval import Retriever
+from skviews.detection.tracking import track
 from skviews.detection.reports import report_pose, silhouette
 from skviews.detection.weights import shipped_weights
 from skviews.detection.windows import Picture
@@ -46,12 +47,12 @@ def refine_pose(
     camera: Camera,
 ) -> Detection:
     """Fit a mesh to a picture from a nearby pose, and stay near it despite symmetry."""
-    code = list(catalogue.objects).index(label)
-    picture = Picture.from_named(image, camera)
-    search = matching.track(catalogue.retriever, shipped_weights(), picture, code, pose)
+    retriever = Retriever.build([catalogue.objects[label]], catalogue.sampling)
+    search = track(
+        retriever, shipped_weights(), Picture.from_named(image, camera), pose
+    )
     (found,) = search.hypotheses
-    matching.polish(found)
-    score = float(expit(catalogue.presence([search], code)))
+    score = float(expit(catalogue.presence([search], 0)))
     report = report_pose(search, found, catalogue.sampling, canonical=False)
     mask = silhouette(found, image.shape)
     angles = report.azimuth, report.elevation, report.roll, report.viewpoint_std
