@@ -1,5 +1,6 @@
 """The names of objects, as classifiers take them."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,11 @@ def encode_labels(y: NDArray, *, min_classes: int = 2) -> tuple[NDArray, NDArray
             "needs at least two."
         )
     return classes, codes
+
+
+def is_among(labels: NDArray, names: Container) -> NDArray:
+    """Tell which labels are in a set or dict of names, whatever their dtype."""
+    return np.array([label in names for label in labels.tolist()], dtype=bool)
 
 
 def members(codes: NDArray) -> list[NDArray]:

@@ -1,7 +1,8 @@
 """Pictures as users hand them over: a stack, a list of any sizes, or paths."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from os import PathLike, fspath
@@ -31,6 +32,9 @@ LEAST_PICTURES = 4
 #: The pixels that a picture counts for, at least: in memory, and in a file.
 ARRAY_COST, FILE_COST = 2**16, 2**18
 
+#: What an estimator records of a stack of pictures in `fit`.
+INPUT_ATTRIBUTES = "n_features_in_", "feature_names_in_", "picture_shape_"
+
 Result = TypeVar("Result")
 
 
@@ -52,12 +56,13 @@ class PictureList:
 
     def __init__(self, items: list[Any] | NDArray, first: int = 0) -> None:
         self.items = items
-        self.first = first
+        #: The place of each item in the user's `X`, for messages.
+        self.numbers: Sequence[int] = range(first, first + len(items))
 
-    def __reduce__(self) -> tuple:
+    def __getstate__(self) -> dict[str, Any]:
         if isinstance(self.items, np.ndarray):
-            return PictureList, (self.items, self.first)
-        return PictureList, (list(map(for_pickling, self.items)), self.first)
+            return vars(self)
+        return vars(self) | {"items": list(map(for_pickling, self.items))}
 
     def __len__(self) -> int:
         return len(self.items)
@@ -67,13 +72,23 @@ class PictureList:
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            start = index.indices(len(self))[0]
-            return PictureList(self.items[index], self.first + start)
+            return self._numbered(self.items[index], self.numbers[index])
         return self.read(index).pixels
 
     def read(self, index: int) -> NamedPicture:
         """Read and check one picture."""
-        return read_named(self.items[index], f"X[{self.first + index}]")
+        return read_named(self.items[index], f"X[{self.numbers[index]}]")
+
+    def take(self, indices: Iterable[int]) -> "PictureList":
+        """Give some of the pictures, which keep their numbers."""
+        pairs = [(self.items[index], self.numbers[index]) for index in indices]
+        return self._numbered([item for item, _ in pairs], [n for _, n in pairs])
+
+    @staticmethod
+    def _numbered(items: list[Any] | NDArray, numbers: Sequence[int]) -> "PictureList":
+        pictures = PictureList(items)
+        pictures.numbers = numbers
+        return pictures
 
 
 Pictures = NDArray | PictureList
@@ -102,8 +117,32 @@ def open_pictures(estimator: Any, X: Any, *, reset: bool) -> Pictures:
 
 def forget_input(estimator: Any) -> None:
     """Drop what an earlier `fit` recorded of a stack of pictures."""
-    for name in ("n_features_in_", "feature_names_in_", "picture_shape_"):
+    for name in INPUT_ATTRIBUTES:
         vars(estimator).pop(name, None)
+
+
+@contextmanager
+def input_restored_on_error(estimator: Any) -> Iterator[None]:
+    """Keep what an earlier `fit` recorded of its pictures, if this one fails."""
+    before = {k: v for k, v in vars(estimator).items() if k in INPUT_ATTRIBUTES}
+    try:
+        yield
+    except BaseException:
+        forget_input(estimator)
+        vars(estimator).update(before)
+        raise
+
+
+def as_list(pictures: Pictures) -> PictureList:
+    """Give a stack as a list, without copying it."""
+    return PictureList(pictures) if isinstance(pictures, np.ndarray) else pictures
+
+
+def take_pictures(pictures: Pictures, indices: NDArray) -> Pictures:
+    """Select pictures. Tiny ones, which are never cropped, stay a stack."""
+    if isinstance(pictures, np.ndarray) and is_tiny(pictures):
+        return pictures[indices]
+    return as_list(pictures).take(indices)
 
 
 def map_pictures(
@@ -118,10 +157,8 @@ def map_pictures(
 
     Each worker reads its own chunk, one picture at a time.
     """
-    if isinstance(pictures, np.ndarray):
-        pictures = PictureList(pictures)
     work = partial(_map_chunk, function)
-    parts = map_parts(work, pictures, masks, n_jobs=n_jobs, progress=progress)
+    parts = map_parts(work, as_list(pictures), masks, n_jobs=n_jobs, progress=progress)
     return chain.from_iterable(parts)
 
 
@@ -179,7 +216,7 @@ def check_one_each(extras: Any, pictures: Pictures, name: str) -> None:
 
 
 def _chunk_size(pictures: Pictures) -> int:
-    first = (pictures.items if isinstance(pictures, PictureList) else pictures)[0]
+    first = as_list(pictures).items[0]
     pixels = FILE_COST if _is_path(first) else math.prod(_shape(first)[:2])
     pixels = max(pixels, ARRAY_COST)
     share = len(pictures) * pixels // N_CHUNKS

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews.recognizer import ViewRecognizer
-from skviews.recognizer._answers import name_columns
 
 #: An answer above this probability is sure.
 SURE = 0.9
@@ -20,7 +19,7 @@ class Share(NamedTuple):
     """So many of so many."""
 
     name: str
-    count: int
+    part: int
     total: int
 
 
@@ -45,17 +44,14 @@ def measure_photos(
     `view` holds `camera` and `distance`. Photos of objects that the model does not
     have count as strangers.
     """
-    model._ask(files[:1], **view)  # So that no time includes compilation.
+    model.predict(files[:1], **view)  # So that no time includes compilation.
     start = perf_counter()
-    columns = model._ask(files, **view)
+    probabilities, scores = model.predict_proba(files, **view, return_score=True)
     seconds = (perf_counter() - start) / len(files)
-    answers = name_columns(columns, model.classes_, model.threshold_)
-    ranked = model.classes_[
-        np.argsort(-columns["probabilities"], axis=1, kind="stable")
-    ]
-    hits = ranked.astype(str) == labels[:, None]
-    right, known, ours = hits[:, 0], answers["known"], hits.any(axis=1)
-    sure = ours & (answers["probability"] > SURE)
+    hits = _hits(model, probabilities, labels)
+    right, known = hits[:, 0], scores >= model.threshold_
+    ours = np.isin(labels, model.classes_.astype(str))
+    sure = ours & (probabilities.max(axis=1) > SURE)
     shares = [
         _share("Right", right, ours),
         _share("In the top five", hits[:, :N_TOP].any(axis=1), ours),
@@ -67,13 +63,17 @@ def measure_photos(
     captures = captures_of(files)
     _, first, sizes = np.unique(captures, return_index=True, return_counts=True)
     if sizes.max() > 1:
-        joint = model._ask(files, groups=captures, **view)["probabilities"][first]
-        is_right = model.classes_[joint.argmax(axis=1)].astype(str) == labels[first]
-        shares.append(
-            _share("Right, a capture's photos together", is_right, ours[first])
-        )
+        joint = model.predict_proba(files, **view, groups=captures)
+        right = _hits(model, joint, labels)[first, 0]
+        shares.append(_share("Right, a capture's photos together", right, ours[first]))
     return [share for share in shares if share.total], seconds
 
 
-def _share(name: str, is_true: NDArray, among: NDArray) -> Share:
+def _hits(model: ViewRecognizer, probabilities: Any, labels: NDArray) -> NDArray:
+    """Tell for each photo which of its answers, the likeliest first, is the truth."""
+    ranked = model.classes_[np.argsort(-probabilities, axis=1, kind="stable")]
+    return ranked.astype(str) == labels[:, None]
+
+
+def _share(name: str, is_true: Any, among: NDArray) -> Share:
     return Share(name, int((is_true & among).sum()), int(among.sum()))

@@ -9,8 +9,8 @@ HEADER = _ROW.format("Method", "Error", "Wrong", "Paper", "Fit", "Per picture")
 
 def share_row(share: Share) -> str:
     """Give the line of one measure on photos."""
-    counts = f"{share.count}/{share.total}"
-    return f"{share.name:<36}{share.count / share.total:>8.1%}{counts:>13}"
+    counts = f"{share.part}/{share.total}"
+    return f"{share.name:<36}{share.part / share.total:>8.1%}{counts:>13}"
 
 
 def result_row(result: Result) -> str:

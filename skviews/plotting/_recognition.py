@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from skviews._core.crop_stacks import open_fitted
 from skviews._core.pictures import to_uint8
-from skviews._core.sources import PictureList
+from skviews._core.sources import as_list
 from skviews.plotting._text import viewpoint_text
 
 PAIRS_IN_A_ROW = 4
@@ -73,11 +73,10 @@ class RecognitionDisplay:
             for row in zip(*answers.values(), strict=True)
         ]
         pictures = open_fitted(estimator, X)
-        sources = pictures.items if isinstance(pictures, PictureList) else pictures
         return cls(
             list(pictures),
             [_view(estimator, row) for row in rows],
-            names=[_file_name(source) for source in sources],
+            names=[_file_name(source) for source in as_list(pictures).items],
             captions=[_caption(row) for row in rows],
         ).plot()
 
@@ -111,7 +110,7 @@ def _view(estimator: Any, answer: dict[str, Any]) -> NDArray:
     from skviews.datasets._mesh_files import TO_Y_UP
 
     mesh = estimator.meshes_[answer["label"]].copy()
-    mesh.vertices = mesh.vertices @ np.transpose(TO_Y_UP[estimator.up])
+    mesh.vertices = mesh.vertices @ np.transpose(TO_Y_UP[estimator._settings.up])
     viewpoint, roll = [[answer["azimuth"], answer["elevation"]]], answer["roll"]
     return render_views(
         mesh, viewpoint, 192, "software", roll=roll, color="mesh"

@@ -1,7 +1,7 @@
 """A recogniser as one file: a zip of NumPy arrays and a JSON header, with no pickle.
 
-The header, the arguments and the ``views/`` and ``meshes/`` arrays keep their meaning in
-every release. The others hold only for one ``method``, and are otherwise learnt again.
+The header, the arguments and the ``views/`` and ``meshes/`` arrays keep their meaning
+in every release. The others hold for one ``method``, and are otherwise learnt again.
 """
 
 import json
@@ -19,7 +19,9 @@ from skviews import __version__
 from skviews._core.files import StrPath, atomic_path
 from skviews.classifiers import LocalRidgeClassifier
 from skviews.features import ViewDescriptor
+from skviews.recognizer._catalogue import Catalogue
 from skviews.recognizer._photos.model import PhotoModel
+from skviews.recognizer._settings import Settings
 from skviews.recognizer._views import StoredViews
 
 #: The layout of the file. A release reads this one and all earlier ones.
@@ -35,7 +37,7 @@ def write(model: Any, path: StrPath) -> None:
     header = {
         "format": FORMAT,
         "release": __version__,
-        "arguments": model.get_params(deep=False) | model._orientations,
+        "arguments": model.get_params(deep=False) | model._settings.orientations,
         "labels": model.classes_,
         "label_dtype": model.classes_.dtype.str,
         "input": {name: getattr(model, name) for name in INPUT if hasattr(model, name)},
@@ -98,11 +100,9 @@ def _check_sizes(path: Path) -> None:
         members = archive.infolist()
         if any(member.compress_type != zipfile.ZIP_STORED for member in members):
             raise ValueError("it is compressed, and skviews writes no such file.")
-        is_misstated = any(each.file_size != each.compress_size for each in members)
-        if (
-            is_misstated
-            or sum(each.file_size for each in members) > path.stat().st_size
-        ):
+        sizes = [member.file_size for member in members]
+        stored = [member.compress_size for member in members]
+        if sizes != stored or sum(sizes) > path.stat().st_size:
             raise ValueError("its members are not of the size that they claim.")
         for member in members:
             with archive.open(member) as file:
@@ -121,16 +121,16 @@ def _restore(model: Any, header: dict, file: Any) -> Any:
     for name in set(INPUT) & set(header["input"]):
         value = header["input"][name]
         setattr(model, name, tuple(value) if isinstance(value, list) else value)
-    photos = meshes = None
+    settings, photos, meshes = Settings.of(model), None, None
     if "meshes" in header:
         from skviews.recognizer._meshes.storage import from_entries
 
-        meshes = from_entries(header["meshes"], file, **model._mesh_settings())
+        meshes = from_entries(header["meshes"], file, **settings.for_meshes())
     if "meshes" not in header or "method" in header:
         arrays = {each.name: file[f"views/{each.name}"] for each in fields(StoredViews)}
         views = StoredViews(**arrays | {"labels": classes[arrays["labels"]]})
-        photos = PhotoModel.restore(views, header, file, **model._photo_settings())
-    return model._adopt(photos, meshes)
+        photos = PhotoModel.restore(views, header, file, **settings.for_photos())
+    return model._adopt(Catalogue(photos, meshes), settings)
 
 
 def _prefixed(folder: str, arrays: dict[str, NDArray]) -> dict[str, Any]:

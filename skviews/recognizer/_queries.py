@@ -1,5 +1,7 @@
 """The arguments that come with pictures to be recognised, and the work they make."""
 
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,9 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from skviews._core.labels import members
 from skviews._core.parallel import map_items
-from skviews._core.sources import PictureList, Pictures, check_one_each, map_parts
+from skviews._core.sources import Pictures, check_one_each, map_parts, take_pictures
 from skviews.geometry import Camera, check_camera
-from skviews.recognizer._answers import Answerer, Columns, joined
+from skviews.recognizer._answers import Answer, Answerer, Columns
 
 
 def check_cameras(camera: Any, pictures: Pictures) -> list[Camera | None]:
@@ -24,24 +26,68 @@ def check_cameras(camera: Any, pictures: Pictures) -> list[Camera | None]:
 
 
 def answer_all(
-    answerer: Answerer, pictures: Pictures, cameras: list, groups: Any, **work: Any
+    answerer: Answerer,
+    pictures: Pictures,
+    cameras: list,
+    groups: Any,
+    *,
+    with_poses: bool,
+    **work: Any,
 ) -> Columns:
     """Give a row for each picture, in their order."""
     if groups is None:
-        return joined(list(map_parts(answerer.each_alone, pictures, cameras, **work)))
+        each_alone = partial(_answer_each, answerer, with_poses)
+        return _joined(map_parts(each_alone, pictures, cameras, **work))
     indices = _group_members(groups, pictures)
-    pictures = PictureList(pictures) if isinstance(pictures, np.ndarray) else pictures
-    tasks = [[(pictures[i : i + 1], cameras[i]) for i in group] for group in indices]
-    columns = joined(list(map_items(answerer.together, tasks, holds_gil=True, **work)))
+    tasks = [(take_pictures(pictures, g), [cameras[i] for i in g]) for g in indices]
+    together = partial(_answer_group, answerer, with_poses)
+    columns = _joined(map_items(together, tasks, holds_gil=True, **work))
     order = np.argsort(np.concatenate(indices))
     return {name: column[order] for name, column in columns.items()}
+
+
+def name_columns(columns: Columns, classes: NDArray, threshold: float) -> Columns:
+    """Name the best two classes, and tell whether the first is known."""
+    probabilities, scores = columns["probabilities"], columns["score"]
+    ranked = np.argsort(-probabilities, axis=1, kind="stable")[:, :2]
+    names = classes[ranked]
+    return {
+        "label": names[:, 0],
+        "probability": probabilities.max(axis=1),
+        "runner_up": names[:, 1] if len(classes) > 1 else np.full(len(names), None),
+        "score": scores,
+        "known": scores >= threshold,
+    }
+
+
+def _answer_each(
+    answerer: Answerer, with_poses: bool, pictures: Pictures, cameras: list
+) -> Columns:
+    answers = answerer.each_alone(pictures, cameras)
+    return _joined(_columns(answer, with_poses) for answer in answers)
+
+
+def _answer_group(answerer: Answerer, with_poses: bool, group: tuple) -> Columns:
+    return _columns(answerer.together(*group), with_poses)
+
+
+def _columns(answer: Answer, with_poses: bool) -> Columns:
+    poses = answer.find_poses() if with_poses else {}
+    return {"probabilities": answer.probabilities, "score": answer.scores} | poses
+
+
+def _joined(answers: Iterable[Columns]) -> Columns:
+    """Put the rows of several answers one after another."""
+    parts = list(answers)
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _group_members(groups: ArrayLike, pictures: Pictures) -> list[NDArray]:
     """List the pictures of each group."""
     if np.ndim(groups) != 1:
         raise ValueError(
-            f"groups must have one entry for each picture; got the shape {np.shape(groups)}."
+            f"groups must have one entry for each picture; got the shape "
+            f"{np.shape(groups)}."
         )
     entries = np.asarray(groups, dtype=object).tolist()
     check_one_each(entries, pictures, "groups")

@@ -1,12 +1,13 @@
 """Which known object a picture shows, and from where, with nothing to choose."""
 
+from functools import partial
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, _fit_context
-from sklearn.utils import Bunch, Tags, check_random_state
+from sklearn.utils import Bunch, Tags
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
@@ -14,35 +15,19 @@ from skviews._core.cache import Cache
 from skviews._core.crop_stacks import open_fitted
 from skviews._core.files import StrPath
 from skviews._core.ground import BACKGROUND_CONSTRAINT, Background
-from skviews._core.labels import (
-    UnknownLabelMixin,
-    check_labels,
-    encode_labels,
-    with_unknown,
-)
-from skviews._core.sources import forget_input, open_pictures, read_named
-from skviews.geometry import Camera, check_camera, check_distance, check_pose
+from skviews._core.labels import UnknownLabelMixin, with_unknown
+from skviews._core.sources import input_restored_on_error, read_named
+from skviews.geometry import check_distance
 from skviews.recognizer import _model_file
-from skviews.recognizer._answers import ANGLES, Answerer, Columns, name_columns
+from skviews.recognizer._answers import ANGLES, Columns, Options
+from skviews.recognizer._catalogue import Catalogue
 from skviews.recognizer._locating.claims import THRESHOLD
 from skviews.recognizer._locating.detection import Detection
-from skviews.recognizer._locating.locator import Locator
-from skviews.recognizer._matcher import ViewMatcher
-from skviews.recognizer._photos.model import PhotoModel
-from skviews.recognizer._queries import answer_all, check_cameras
-from skviews.recognizer._training import TrainingPictures, check_same_kind
-from skviews.recognizer._views import StoredViews
-
-# What concerns meshes is imported where it is used, so that photos alone start quickly.
-if TYPE_CHECKING:
-    from skviews.recognizer._meshes.catalogue import MeshCatalogue
+from skviews.recognizer._queries import answer_all, check_cameras, name_columns
+from skviews.recognizer._settings import Settings
+from skviews.recognizer._training import check_training
 
 Distance = tuple[float, float] | None
-
-#: What ``max_roll="auto"`` stands for, in degrees.
-PHOTO_ROLL, MESH_ROLL = 15, 180
-#: The arguments that say how objects may lie. A model file keeps them as they were fitted.
-ORIENTATIONS = "max_roll", "hemisphere", "up", "n_views"
 
 
 class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
@@ -57,9 +42,9 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
     Parameters
     ----------
     features : transformer, default=None
-        Describes crops of objects with no mesh: uint8, 96 x 96, grey or RGB, the object on black.
-        scikit-learn's own transformers get them as flat rows, and all others as a
-        stack. None is :class:`ViewDescriptor`.
+        Describes the crops of objects with no mesh: uint8, 96 x 96, grey or RGB, the
+        object on black. scikit-learn's own transformers get them as flat rows, and all
+        others as a stack. None is :class:`ViewDescriptor`.
     classifier : classifier, default=None
         Names the described crops, by their indices in `classes_`. None is
         :class:`LocalRidgeClassifier`.
@@ -84,7 +69,8 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         tenths of a second and needs 36 or more views an object, at most 10,000 in all,
         a `max_roll` of at most 30, and no foreign `classifier`.
     background : {"auto", "white", "black"}, float or RGB triple, default="auto"
-        The ground behind objects with no mesh, in 0..1. "auto" reads it from each picture.
+        The ground behind objects with no mesh, in 0..1. "auto" reads it from each
+        picture.
     image_shape : tuple of int, default=None
         The (h, w) or (h, w, c) of pictures that come as flat rows.
     n_jobs : int, default=None
@@ -107,7 +93,7 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         What is kept of each mesh, in its own frame; a large one is simplified.
     symmetries_ : dict of ndarray of shape (k, 3, 3)
         For each mesh, the rotations about its surface's centroid that leave it
-        unchanged, the identity first. A continuous symmetry is listed in 3 degree steps.
+        unchanged, the identity first. A continuous symmetry has 3 degree steps.
     views_ : object
         The cropped pictures of the objects with no mesh, as `images`, `masks`, `labels`
         and `viewpoints`.
@@ -213,7 +199,9 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
             The objects' pixels, to use in place of segmentation.
         meshes : path, or dict of trimesh.Trimesh by name, default=None
             A CAD file or a folder of them, as `load_meshes` reads it. A mesh with no
-            colours of its own matches a part of any colour.
+            colours of its own matches a part of any colour. In a cross-validation give
+            a `pathlib.Path`: scikit-learn slices a string or a dict that happens to be
+            as long as `X`.
 
         Returns
         -------
@@ -250,39 +238,56 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         reset = not self.__sklearn_is_fitted__()
         return self._learn(X, y, viewpoints, masks, meshes, reset=reset)
 
-    def predict(self, X: Any) -> NDArray:
+    def predict(
+        self, X: Any, camera: Any = None, distance: Distance = None, groups: Any = None
+    ) -> NDArray:
         """Name the object in each picture.
 
         Parameters
         ----------
         X : array-like of shape (n, h, w) or (n, h, w, c), or list of pictures or paths
             Pictures of any sizes.
+        camera, distance, groups
+            As in `recognize`.
 
         Returns
         -------
         ndarray of shape (n,)
             The likeliest name, or `unknown_label` if it is set and the score is low.
         """
-        answers = Bunch(**name_columns(self._ask(X), self.classes_, self.threshold_))
+        columns = self._ask(X, camera, distance, groups)
+        codes = columns["probabilities"].argmax(axis=1)
         if self.unknown_label is None:
-            return answers.label
+            return self.classes_[codes]
         names = with_unknown(self.classes_, self.unknown_label)
-        codes = np.searchsorted(self.classes_, answers.label)
-        return names[np.where(answers.known, codes, -1)]
+        return names[np.where(columns["score"] >= self.threshold_, codes, -1)]
 
-    def predict_proba(self, X: Any) -> NDArray:
+    def predict_proba(
+        self,
+        X: Any,
+        camera: Any = None,
+        distance: Distance = None,
+        groups: Any = None,
+        *,
+        return_score: bool = False,
+    ) -> NDArray | tuple[NDArray, NDArray]:
         """Give the probability of each object, supposing that the object is known.
 
         Parameters
         ----------
-        X : array-like of shape (n, h, w) or (n, h, w, c), or list of pictures or paths
-            Pictures of any sizes.
+        X, camera, distance, groups
+            As in `recognize`.
+        return_score : bool, default=False
+            Also give the `score` of `recognize`, without its work on viewpoints.
 
         Returns
         -------
-        ndarray of shape (n, n_classes)
+        probabilities : ndarray of shape (n, n_classes)
+        score : ndarray of shape (n,), if asked for
         """
-        return self._ask(X)["probabilities"]
+        columns = self._ask(X, camera, distance, groups)
+        probabilities = columns["probabilities"]
+        return (probabilities, columns["score"]) if return_score else probabilities
 
     def predict_viewpoint(
         self, X: Any, return_std: bool = False
@@ -324,10 +329,10 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n, 4, 4)
-            In the mesh's own origin, axes and units, with x right, y down and z forward.
-            Of poses that look the same, the one nearest to upright and facing the camera.
-            The translation is NaN without `camera`, and all is NaN for an object with
-            no mesh.
+            In the mesh's own origin, axes and units, with x right, y down and z
+            forward. Of poses that look the same, the one nearest to upright and facing
+            the camera. The translation is NaN without `camera`, and all is NaN for an
+            object with no mesh.
         """
         return self._ask(X, camera, distance, groups, with_poses=True)["pose"]
 
@@ -376,7 +381,7 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
                 About nine errors in ten are within twice this angle. It is large when
                 the object looks the same from elsewhere.
             view
-                The index in `views_` of the most similar view of `label`; -1 for a mesh.
+                The index in `views_` of the most similar view; -1 for a mesh.
         """
         columns = self._ask(X, camera, distance, groups, with_poses=True)
         names = (*ANGLES, "view", "pose") if return_pose else (*ANGLES, "view")
@@ -402,19 +407,17 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         Returns
         -------
         Detection
-            With the refined `pose`, which stays near the given one despite any symmetry.
+            With the refined `pose`, which stays near the given one despite symmetry.
         """
         from skviews.recognizer._meshes.scenes import refine_pose
 
         check_is_fitted(self)
-        if self._meshes is None or label not in self._meshes.objects:
+        meshes = self._meshes
+        if meshes is None or np.ndim(label) or label not in meshes.objects:
             raise ValueError(
                 f"refine_pose needs a mesh, and the model has none for {label!r}."
             )
-        start, camera = check_pose(pose), check_camera(camera)
-        return refine_pose(
-            self._meshes, read_named(image, "image"), label, start, camera
-        )
+        return refine_pose(meshes, read_named(image, "image"), label, pose, camera)
 
     def locate(
         self,
@@ -433,8 +436,8 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
             One picture of any size, grey or in colour.
         scales : float or (float, float), default=(0.6, 1.6)
             The least and greatest size to look for, against the object's size in
-            pixels in its training pictures; a mesh counts as filling 256. Time grows as the least one's inverse
-            square.
+            pixels in its training pictures; a mesh counts as filling 256. Time grows
+            as the least one's inverse square.
         threshold : float, default=0.5
             The least score to report, from 0 to 1. It is not `threshold_`, which
             judges a picture of one object.
@@ -445,8 +448,8 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
             The best first, in the scene's own pixels.
         """
         check_is_fitted(self)
-        locator = self._cache.get("locator", self._make_locator)
-        return locator.locate(scene, scales, threshold)
+        make = partial(self._catalogue.locator, self._settings.photo_roll)
+        return self._cache.get("locator", make).locate(scene, scales, threshold)
 
     def save(self, path: StrPath) -> None:
         """Write the model to one file, with no pickle in it.
@@ -480,111 +483,48 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
     @property
     def threshold_(self) -> float:
         """The score from which an object is known."""
-        side = self._photos if self._meshes is None else self._meshes.calibration
-        return side.threshold if self.threshold == "auto" else float(self.threshold)
+        check_is_fitted(self)
+        if self.threshold == "auto":
+            return self._catalogue.threshold
+        return float(self.threshold)
 
     @property
     def meshes_(self) -> dict[Any, Any]:
         """What is kept of each mesh, in its own frame."""
-        objects = {} if self._meshes is None else self._meshes.objects
+        check_is_fitted(self)
+        objects = self._catalogue.mesh_objects
         return self._cache.get(
             "meshes", lambda: {k: v.model.to_mesh() for k, v in objects.items()}
         )
+
+    @property
+    def _catalogue(self) -> Catalogue:
+        return Catalogue(self._photos, self._meshes)
 
     def _learn(
         self, X: Any, y: Any, viewpoints: Any, masks: Any, meshes: Any, *, reset: bool
     ) -> Self:
         """Add to what was learnt before, or to nothing if `reset`."""
-        photos, catalogue = (None, None) if reset else (self._photos, self._meshes)
-        views = StoredViews.empty() if photos is None else photos.views
-        given = None
-        if meshes is None or X is not None or y is not None:
-            labels = check_labels(self, y)
-            pictures = (
-                open_pictures(self, X, reset=True) if reset else open_fitted(self, X)
+        before = Catalogue() if reset else self._catalogue
+        with input_restored_on_error(self):
+            given = check_training(
+                self, X, y, viewpoints, masks, optional=meshes is not None, reset=reset
             )
-            given = TrainingPictures.checked(pictures, labels, viewpoints, masks)
-        elif reset:
-            forget_input(self)
-        if meshes is not None or catalogue is not None:
-            catalogue = self._learn_meshes(catalogue, meshes, given, views)
-        names = {} if catalogue is None else catalogue.objects
-        kept = views.subset(
-            np.array([name not in names for name in views.labels.tolist()], bool)
-        )
-        if given is not None:
-            work = self._work("Cropping")
-            kept = kept.extended(
-                given.views_without(names, background=self.background, **work)
-            )
-        if not len(kept.labels):
-            photos = None
-        elif (
-            given is not None
-            or len(kept.labels) < len(views.labels)
-            or photos is None
-            or photos.max_roll != self._max_roll(PHOTO_ROLL)
-        ):
-            photos = PhotoModel.learn(kept, **self._photo_settings())
-        return self._adopt(photos, catalogue)
+            settings = Settings.of(self)
+            return self._adopt(before.extended(given, meshes, settings), settings)
 
-    def _learn_meshes(
-        self,
-        before: "MeshCatalogue | None",
-        meshes: Any,
-        given: TrainingPictures | None,
-        views: StoredViews,
-    ) -> "MeshCatalogue":
-        """Add meshes, and the new and stored photos of all objects that have one."""
-        from skviews.recognizer._meshes.catalogue import MeshCatalogue
-        from skviews.recognizer._meshes.inputs import open_meshes, stored_photos
-
-        new = {} if meshes is None else open_meshes(meshes)
-        names = {*new, *(() if before is None else before.objects)}
-        check_same_kind(
-            names, views.labels.tolist(), [] if given is None else given.labels.tolist()
-        )
-        photos = [] if given is None else given.photos_of(names)
-        photos += stored_photos(views.subset(np.isin(views.labels, list(new))))
-        return MeshCatalogue.learn(before, new, photos, **self._mesh_settings())
-
-    def _max_roll(self, auto: float) -> float:
-        return auto if self.max_roll == "auto" else self.max_roll
-
-    def _settings(self) -> dict[str, Any]:
-        seed = check_random_state(self.random_state).randint(2**31)
-        return {"seed": seed, "n_jobs": self.n_jobs, "verbose": self.verbose}
-
-    def _photo_settings(self) -> dict[str, Any]:
-        """Give the keyword arguments of `PhotoModel.learn` and `restore`."""
-        parts = {"features": self.features, "classifier": self.classifier}
-        return parts | {"max_roll": self._max_roll(PHOTO_ROLL)} | self._settings()
-
-    def _mesh_settings(self) -> dict[str, Any]:
-        """Give the keyword arguments of `MeshCatalogue.learn`."""
-        from skviews.detection.templates import Sampling
-
-        max_roll = self._max_roll(MESH_ROLL)
-        sampling = Sampling(self.n_views, self.hemisphere, max_roll, self.up)
-        return {"sampling": sampling} | self._settings()
-
-    def _adopt(self, photos: PhotoModel | None, meshes: "MeshCatalogue | None") -> Self:
+    def _adopt(self, catalogue: Catalogue, settings: Settings) -> Self:
         """Store the fitted attributes, after learning or loading."""
-        objects = {} if meshes is None else meshes.objects
-        names = [np.array(list(objects))] if objects else []
-        names += [] if photos is None else [photos.classes]
-        self.classes_ = encode_labels(np.concatenate(names), min_classes=1)[0]
-        self._photos, self._meshes, self._cache = photos, meshes, Cache(None)
-        self._orientations = {name: getattr(self, name) for name in ORIENTATIONS}
-        self.views_ = StoredViews.empty() if photos is None else photos.views
-        self.features_ = None if photos is None else photos.features
-        self.symmetries_ = {k: v.model.symmetries.rotations for k, v in objects.items()}
-        self.confusable_ = [
-            pair
-            for side in (meshes, photos)
-            if side is not None
-            for pair in side.confusable
-        ]
+        # These two take time, so they come first: an interruption changes nothing.
+        self.classes_, self.confusable_ = catalogue.classes, catalogue.confusable
+        self._photos, self._meshes = catalogue
+        self._settings, self._cache = settings, Cache(None)
+        self.views_ = catalogue.views
+        self.features_ = None if self._photos is None else self._photos.features
+        self.symmetries_ = {
+            name: each.model.symmetries.rotations
+            for name, each in catalogue.mesh_objects.items()
+        }
         return self
 
     def _ask(
@@ -596,47 +536,28 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         *,
         with_poses: bool = False,
     ) -> Columns:
+        """Check the arguments of a question, and give a row for each picture."""
         check_is_fitted(self)
         pictures = open_fitted(self, X)
-        cameras, distance = (
-            check_cameras(camera, pictures),
-            check_distance(distance, camera),
-        )
-        parts = self.classes_, self._photos, self._meshes
-        answerer = Answerer(
-            *parts, self.background, self.second_look, distance, with_poses
-        )
+        distance = check_distance(distance, camera)
+        options = Options(self.background, self.second_look, distance)
         return answer_all(
-            answerer, pictures, cameras, groups, **self._work("Recognising")
+            self._catalogue.answerer(options),
+            pictures,
+            check_cameras(camera, pictures),
+            groups,
+            with_poses=with_poses,
+            n_jobs=self.n_jobs,
+            progress="Recognising" if self.verbose else None,
         )
 
     def _fitted_poses(
         self, image: Any, camera: Any, distance: Distance
-    ) -> tuple[NDArray, NDArray, Camera]:
+    ) -> tuple[NDArray, NDArray, Any]:
         """Give a picture's label, and a pose and camera that lay its mesh on it."""
         columns = self._ask([image], camera, distance, with_poses=True)
         labels = self.classes_[columns["probabilities"].argmax(axis=1)]
         return labels, columns["drawn_pose"], columns["drawn_camera"][0]
-
-    def _make_locator(self) -> Locator:
-        if self._meshes is None:
-            if self._photos.locator is None:
-                raise ValueError(
-                    "locate needs training pictures of 8 pixels a side or more."
-                )
-            return self._photos.locator
-        from skviews.recognizer._meshes.scenes import rendered_views
-
-        views, roll = (
-            rendered_views(self._meshes).extended(self.views_),
-            self._orientations["max_roll"],
-        )
-        return Locator(
-            views, ViewMatcher(views), PHOTO_ROLL if roll == "auto" else roll
-        )
-
-    def _work(self, title: str) -> dict[str, Any]:
-        return {"n_jobs": self.n_jobs, "progress": title if self.verbose else None}
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "confusable_")

@@ -1,80 +1,102 @@
-"""The arguments of `fit`, divided between objects that have a mesh and those without."""
+"""The pictures given to `fit`, with their names, viewpoints and masks."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Container
+from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skviews._core.crop_stacks import crop_all
+from skviews._core.crop_stacks import crop_all, open_fitted
+from skviews._core.labels import check_labels, is_among
 from skviews._core.pictures import is_tiny
-from skviews._core.sources import NamedPicture, PictureList, Pictures, check_one_each
+from skviews._core.sources import (
+    PictureList,
+    Pictures,
+    check_one_each,
+    forget_input,
+    open_pictures,
+    take_pictures,
+)
 from skviews._core.viewpoints import check_viewpoints
 from skviews.recognizer._views import StoredViews
 
 
 class TrainingPictures(NamedTuple):
-    """Pictures, and an entry for each in every other field."""
+    """Pictures, of which there may be none, and an entry for each in every field."""
 
     pictures: Pictures
     labels: NDArray
     #: NaN where there is none.
     viewpoints: NDArray
-    masks: Any
+    #: None where there is none.
+    masks: list
 
-    @classmethod
-    def checked(
-        cls,
-        pictures: Pictures,
-        labels: NDArray,
-        viewpoints: ArrayLike | None,
-        masks: Any,
-    ) -> "TrainingPictures":
-        """Take a user's arguments, or refuse them."""
-        check_one_each(labels, pictures, "y")
-        check_one_each(masks, pictures, "masks")
-        angles = np.full((len(labels), 2), np.nan)
-        if viewpoints is not None:
-            angles = check_viewpoints(viewpoints, len(labels), allow_missing=True)
-        return cls(pictures, labels, angles, masks)
+    @property
+    def are_tiny(self) -> bool:
+        """Whether they are too small to be cropped."""
+        return isinstance(self.pictures, np.ndarray) and is_tiny(self.pictures)
 
-    def photos_of(self, names: Collection) -> list[tuple[Any, NamedPicture]]:
-        """Read the pictures of the objects that have a mesh, each with its label."""
-        from skviews.recognizer._meshes.inputs import masked
+    def of(self, names: Container) -> "TrainingPictures":
+        """Give the pictures of some objects."""
+        return self._take(np.flatnonzero(is_among(self.labels, names)))
 
-        pictures = self.pictures
-        if isinstance(pictures, np.ndarray):
-            if is_tiny(pictures):
-                raise ValueError("Pictures under 8 pixels a side cannot join meshes.")
-            pictures = PictureList(pictures)
-        masks = [None] * len(pictures) if self.masks is None else list(self.masks)
-        return [
-            (label, masked(pictures.read(i), masks[i]))
-            for i, label in enumerate(self.labels.tolist())
-            if label in names
-        ]
+    def without(self, names: Container) -> "TrainingPictures":
+        """Give the pictures of all other objects."""
+        return self._take(np.flatnonzero(~is_among(self.labels, names)))
 
-    def views_without(self, names: Collection, **options: Any) -> StoredViews:
-        """Crop the pictures of all other objects. `options` are those of `crop_all`."""
-        kept = np.flatnonzero([label not in names for label in self.labels.tolist()])
-        pictures, masks = self.pictures, self.masks
-        if not len(kept):
+    def cropped(self, **options: Any) -> StoredViews:
+        """Cut each object out. `options` are those of `crop_all`."""
+        if not len(self.labels):
             return StoredViews.empty()
-        if len(kept) < len(self.labels):
-            items = pictures.items if isinstance(pictures, PictureList) else pictures
-            pictures = PictureList([items[i] for i in kept])
-            masks = None if masks is None else [list(masks)[i] for i in kept]
-        images, covers, scales = crop_all(pictures, masks, refuse_blank=True, **options)
+        crops = crop_all(self.pictures, self.masks, refuse_blank=True, **options)
         return StoredViews(
-            images, covers, self.labels[kept], self.viewpoints[kept], scales
+            crops.images, crops.masks, self.labels, self.viewpoints, crops.scales
+        )
+
+    def _take(self, rows: NDArray) -> "TrainingPictures":
+        pictures = take_pictures(self.pictures, rows)
+        masks = [self.masks[row] for row in rows]
+        return TrainingPictures(
+            pictures, self.labels[rows], self.viewpoints[rows], masks
         )
 
 
-def check_same_kind(*label_sets: Iterable) -> None:
-    """Refuse names of which some are text and some are not."""
-    kinds = {isinstance(label, str) for labels in label_sets for label in labels}
-    if len(kinds) > 1:
+def check_training(
+    estimator: Any,
+    X: Any,
+    y: ArrayLike | None,
+    viewpoints: ArrayLike | None,
+    masks: Any,
+    *,
+    optional: bool,
+    reset: bool,
+) -> TrainingPictures:
+    """Take a user's arguments, or refuse them. If `optional`, all may be None."""
+    if optional and all(each is None for each in (X, y, viewpoints, masks)):
+        if reset:
+            forget_input(estimator)
+        return TrainingPictures(PictureList([]), np.empty(0), np.empty((0, 2)), [])
+    if X is None:
         raise ValueError(
-            "The names mix numbers and text. y, the meshes and the labels seen before "
-            "must agree; a mesh file's name is text, such as '3001'."
+            "X is None. Give pictures as X with their names as y, or give meshes "
+            "alone, as in fit(meshes='cad/')."
         )
+    if y is None and _looks_like_meshes(X):
+        raise ValueError("X is for pictures, which need y. For meshes, pass meshes=X.")
+    labels = check_labels(estimator, y)
+    if reset:
+        pictures = open_pictures(estimator, X, reset=True)
+    else:
+        pictures = open_fitted(estimator, X)
+    check_one_each(labels, pictures, "y")
+    check_one_each(masks, pictures, "masks")
+    angles = np.full((len(labels), 2), np.nan)
+    if viewpoints is not None:
+        angles = check_viewpoints(viewpoints, len(labels), allow_missing=True)
+    masks = [None] * len(labels) if masks is None else list(masks)
+    return TrainingPictures(pictures, labels, angles, masks)
+
+
+def _looks_like_meshes(X: Any) -> bool:
+    return isinstance(X, str | PathLike | dict) or hasattr(X, "faces")

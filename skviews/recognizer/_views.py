@@ -59,8 +59,6 @@ class StoredViews:
         """Give these views followed by `more`, in colour if either is."""
         if not len(self.labels) or not len(more.labels):
             return self if len(self.labels) else more
-        if (more.labels.dtype.kind in "biuf") != (self.labels.dtype.kind in "biuf"):
-            raise ValueError("y mixes numbers and text with the labels seen before.")
         both = self, more
         channels = max(views.images.shape[3] for views in both)
         return StoredViews(

@@ -25,6 +25,7 @@ from skviews.detection.windows import Picture
 from skviews.geometry import Camera
 from skviews.pose.meshes import MeshModel
 from skviews.pose.symmetries import find_twins
+from skviews.recognizer._meshes.inputs import kept_photo
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,11 +70,13 @@ class MeshCatalogue:
         def work(title: str) -> dict[str, Any]:
             return {"n_jobs": n_jobs, "progress": title if verbose else None}
 
+        if before and before.sampling == sampling and not (meshes or photos):
+            return before
         objects = dict(before.objects) if before else {}
         if before and before.sampling != sampling:
             meshes = {name: old.model for name, old in objects.items()} | dict(meshes)
         inherited = [
-            (name, NamedPicture(pixels, pixels.shape[:2], f"a photo of {name}"))
+            kept_photo(name, pixels)
             for name in meshes
             if name in objects
             for pixels in objects[name].photos
@@ -136,8 +139,8 @@ def _describe_mesh(sampling: Sampling, mesh: Trimesh | MeshModel) -> MeshObject:
 def _locate_in(retriever: Retriever, photo: NamedPicture) -> Hypothesis:
     """Find the pose of a retriever's only mesh in a photo that is known to show it."""
     picture = Picture.from_named(photo, None)
-    if not propose_windows(picture):
+    is_blank = (picture.pixels == picture.pixels[0, 0]).all()
+    if is_blank or not propose_windows(picture):
         raise ValueError(f"Found no object in {photo.name}: it, or its mask, is blank.")
-    return matching.search_group(retriever, shipped_weights(), [picture])[0].hypotheses[
-        0
-    ]
+    (search,) = matching.search_group(retriever, shipped_weights(), [picture])
+    return search.hypotheses[0]

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.sources import NamedPicture, check_picture
+from skviews._core.sources import check_picture
 from skviews._rendering.shapes import make_shape
 from skviews.detection.calibration import Calibration
 from skviews.detection.descriptor import N_HARMONICS, N_TERMS
@@ -20,6 +20,7 @@ from skviews.detection.templates import MeshObject, Sampling, Templates
 from skviews.pose.meshes import MeshModel
 from skviews.pose.symmetries import Symmetries
 from skviews.recognizer._meshes.catalogue import MeshCatalogue
+from skviews.recognizer._meshes.inputs import kept_photo
 
 #: Raise it with any change to the meaning of a template or of the calibration. A change
 #: of the shipped weights is noticed without.
@@ -29,7 +30,7 @@ WEIGHT_FILES = "network.npz", "projection.npz", "weights.json"
 
 def to_entries(catalogue: MeshCatalogue) -> tuple[dict[str, Any], dict[str, NDArray]]:
     """Give the header's entry, and the arrays."""
-    arrays = {}
+    arrays: dict[str, NDArray] = {}
     for i, each in enumerate(catalogue.objects.values()):
         model, shape = each.model, each.model.shape
         own = {
@@ -58,7 +59,7 @@ def from_entries(
     sampling: Sampling,
     **settings: Any,
 ) -> MeshCatalogue:
-    """Undo `to_entries`. `settings` are for `MeshCatalogue.learn`, should it be needed."""
+    """Undo `to_entries`. Another method's are learnt again, with `settings`."""
     labels = entry["labels"]
     models = [_read_model(arrays, f"meshes/{i}") for i in range(len(labels))]
     photos = [
@@ -69,7 +70,7 @@ def from_entries(
     ]
     if entry["method"] != _method():
         named = [
-            (label, NamedPicture(pixels, pixels.shape[:2], f"a photo of {label}"))
+            kept_photo(label, pixels)
             for label, own in zip(labels, photos, strict=True)
             for pixels in own
         ]
@@ -77,7 +78,10 @@ def from_entries(
         return MeshCatalogue.learn(None, meshes, named, sampling, **settings)
     templates = [_read_templates(arrays, f"templates/{i}") for i in range(len(labels))]
     objects = dict(zip(labels, map(MeshObject, models, templates, photos), strict=True))
-    catalogue = MeshCatalogue(objects, sampling, Calibration(**entry["calibration"]))
+    calibration = Calibration(**entry["calibration"])
+    if not (np.isfinite(calibration).all() and calibration.temperature > 0):
+        raise ValueError("its calibration is out of range.")
+    catalogue = MeshCatalogue(objects, sampling, calibration)
     catalogue.confusable = [tuple(pair) for pair in entry["confusable"]]
     return catalogue
 
@@ -98,13 +102,19 @@ def _read_model(arrays: Mapping[str, NDArray], folder: str) -> MeshModel:
     if not 0 <= faces.min() <= faces.max() < len(vertices):
         raise ValueError(f"{folder} has faces that refer to missing vertices.")
     shape = make_shape(vertices, faces, np.broadcast_to(colors, faces.shape))
-    *centre, radius = arrays[f"{folder}/placement"].tolist()
-    return MeshModel(shape, np.array(centre), radius, Symmetries(*symmetries))
+    x, y, z, radius = _checked(arrays, folder, ["placement"], ((),))[0].tolist()
+    if radius <= 0 or not len(symmetries[0]):
+        raise ValueError(f"{folder} has no size, or its symmetries are missing.")
+    return MeshModel(shape, np.array([x, y, z]), radius, Symmetries(*symmetries))
 
 
 def _read_templates(arrays: Mapping[str, NDArray], folder: str) -> Templates:
     row_shapes = (N_HARMONICS, 2 * N_TERMS), (3, 3), (3,)
-    return Templates(*_checked(arrays, folder, Templates._fields, row_shapes))
+    templates = Templates(*_checked(arrays, folder, Templates._fields, row_shapes))
+    lengths = set(map(len, templates))
+    if len(lengths) > 1 or 0 in lengths or templates.descriptors.dtype != np.int8:
+        raise ValueError(f"the arrays in {folder} do not match.")
+    return templates
 
 
 def _checked(

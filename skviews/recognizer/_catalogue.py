@@ -1,0 +1,148 @@
+"""A recogniser's objects, divided between those with a mesh and those without.
+
+What concerns meshes is imported where it is used, so that photos alone start quickly.
+"""
+
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skviews._core.labels import encode_labels, is_among
+from skviews._core.pictures import MIN_SIDE, is_tiny
+from skviews.recognizer._answers import (
+    Answerer,
+    MeshAnswerer,
+    MixedAnswerer,
+    Options,
+    PhotoAnswerer,
+)
+from skviews.recognizer._locating.locator import Locator
+from skviews.recognizer._matcher import ViewMatcher
+from skviews.recognizer._photos.model import PhotoModel
+from skviews.recognizer._settings import Settings
+from skviews.recognizer._training import TrainingPictures
+from skviews.recognizer._views import StoredViews
+
+if TYPE_CHECKING:
+    from skviews.detection.templates import MeshObject
+    from skviews.recognizer._meshes.catalogue import MeshCatalogue
+
+
+class Catalogue(NamedTuple):
+    """Each object is on one side. The photos of an object go where its mesh is."""
+
+    photos: PhotoModel | None = None
+    meshes: "MeshCatalogue | None" = None
+
+    @property
+    def views(self) -> StoredViews:
+        """The crops of the objects with no mesh."""
+        return StoredViews.empty() if self.photos is None else self.photos.views
+
+    @property
+    def mesh_objects(self) -> "dict[Any, MeshObject]":
+        """The objects with a mesh, by name."""
+        return {} if self.meshes is None else self.meshes.objects
+
+    @property
+    def classes(self) -> NDArray:
+        """The sorted names of both sides."""
+        names = [] if self.meshes is None else [np.array(list(self.meshes.objects))]
+        names += [] if self.photos is None else [self.photos.classes]
+        return encode_labels(np.concatenate(names), min_classes=1)[0]
+
+    @property
+    def confusable(self) -> list[tuple]:
+        """The pairs of names that either side cannot tell apart."""
+        sides = self.meshes, self.photos
+        return [pair for side in sides if side is not None for pair in side.confusable]
+
+    @property
+    def threshold(self) -> float:
+        """The score from which an object is known; the meshes', if there are any."""
+        if self.meshes is not None:
+            return self.meshes.calibration.threshold
+        return np.inf if self.photos is None else self.photos.threshold
+
+    def extended(
+        self, given: TrainingPictures, meshes: Any, settings: Settings
+    ) -> "Catalogue":
+        """Give a catalogue with more pictures and meshes. This one stays as it is."""
+        new = {}
+        if meshes is not None:
+            from skviews.recognizer._meshes.inputs import open_meshes
+
+            new = open_meshes(meshes)
+        names = {*self.mesh_objects, *new}
+        _check_same_kind(names, self.views.labels.tolist(), given.labels.tolist())
+        if not names:
+            return Catalogue(self._learn_photos(given, names, settings))
+        if is_tiny(self.views.images) or given.are_tiny:
+            raise ValueError(
+                f"Pictures under {MIN_SIDE} pixels a side cannot join meshes."
+            )
+        return Catalogue(
+            self._learn_photos(given.without(names), names, settings),
+            self._learn_meshes(given.of(names), new, settings),
+        )
+
+    def answerer(self, options: Options) -> Answerer:
+        """Give what names pictures among these objects."""
+        photos = self.photos and PhotoAnswerer(self.photos, options)
+        meshes = self.meshes and MeshAnswerer(self.meshes, options)
+        if photos and meshes:
+            has_mesh = is_among(self.classes, self.mesh_objects)
+            return MixedAnswerer(meshes, photos, has_mesh)
+        if only := photos or meshes:
+            return only
+        raise ValueError("The catalogue holds no object.")
+
+    def _learn_photos(
+        self, given: TrainingPictures, with_mesh: Collection, settings: Settings
+    ) -> PhotoModel | None:
+        """Learn the objects with no mesh again, if anything about them has changed."""
+        leaves = is_among(self.views.labels, with_mesh)
+        is_same = not (len(given.labels) or leaves.any())
+        if is_same and (not self.photos or self.photos.max_roll == settings.photo_roll):
+            return self.photos
+        new = given.cropped(**settings.for_cropping())
+        views = self.views.subset(~leaves).extended(new)
+        if not len(views.labels):
+            return None
+        return PhotoModel.learn(views, **settings.for_photos())
+
+    def _learn_meshes(
+        self, given: TrainingPictures, new: dict, settings: Settings
+    ) -> "MeshCatalogue":
+        """Add meshes and their photos, with any that were stored before a mesh came."""
+        from skviews.recognizer._meshes.catalogue import MeshCatalogue
+        from skviews.recognizer._meshes.inputs import given_photos, stored_photos
+
+        stored = self.views.subset(is_among(self.views.labels, new))
+        photos = given_photos(given) + stored_photos(stored)
+        return MeshCatalogue.learn(self.meshes, new, photos, **settings.for_meshes())
+
+    def locator(self, max_roll: float) -> Locator:
+        """Give what finds these objects in scenes. It renders the meshes for that."""
+        if self.meshes is not None:
+            from skviews.recognizer._meshes.scenes import rendered_views
+
+            views = rendered_views(self.meshes, max_roll).extended(self.views)
+            return Locator(views, ViewMatcher(views), max_roll)
+        if self.photos is None or self.photos.locator is None:
+            raise ValueError(
+                f"locate needs training pictures of {MIN_SIDE} pixels a side or more."
+            )
+        return self.photos.locator
+
+
+def _check_same_kind(*label_sets: Iterable) -> None:
+    """Refuse names of which some are text and some are not."""
+    kinds = {isinstance(label, str) for labels in label_sets for label in labels}
+    if len(kinds) > 1:
+        raise ValueError(
+            "The catalogue mixes numbers and text. y, the meshes' names and the labels "
+            "seen before must agree; a mesh file's name is text, such as '3001'."
+        )
