@@ -57,8 +57,8 @@ def warn_of_mesh_options(arguments: argparse.Namespace, *names: str) -> None:
 
 def _add_evaluate(parser: argparse.ArgumentParser) -> None:
     parser.description = (
-        "With --photos, print how well the recogniser names your photos. Without, train "
-        "each method, and print its error and time on new views."
+        "With --photos, print how well the recogniser names your photos. Without, "
+        "train each method, and print its error and time on new views."
     )
     parser.add_argument(
         "path",
@@ -70,7 +70,7 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
         "--photos",
         type=Path,
         metavar="FOLDER",
-        help="photos to test on, a folder for each object; the path may then be a model",
+        help="photos to test on, a folder for each object; the path may be a model",
     )
     _add_camera_options(parser)
     parser.add_argument(

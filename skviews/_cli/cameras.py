@@ -7,7 +7,7 @@ from skviews.geometry import Camera, check_distance
 
 
 def camera_options(arguments: Namespace) -> dict[str, Any]:
-    """Give those that were set as keyword arguments, checked before any work is done."""
+    """Give those that were set as keyword arguments, checked before any work."""
     if arguments.camera is None:
         if arguments.distance is not None:
             raise ValueError(

@@ -36,7 +36,8 @@ def _test_on_photos(arguments: Namespace) -> int:
     names = set(photos.target.tolist())
     if not (shared := names & set(map(str, model.classes_))):
         raise ValueError(
-            f"No folder in {arguments.photos} is named as an object of {arguments.path}."
+            f"No folder in {arguments.photos} is named as an object of "
+            f"{arguments.path}."
         )
     model.set_params(n_jobs=arguments.jobs, verbose=shows_progress())
     shares, seconds = measure_photos(model, photos.files, photos.target, **view)
