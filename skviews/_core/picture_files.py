@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
 from skviews._core import pillow_images
-from skviews._core.deep_tiff import read_deep_tiff
 from skviews._core.files import StrPath
 from skviews._core.pictures import check_pixels, to_uint8
 
@@ -166,8 +165,11 @@ def _check_size(n_pixels: int) -> None:
 
 
 def _open_picture(file: BinaryIO, suffix: str) -> Image.Image:
-    if suffix in _FORMATS["TIFF"] and (deep := read_deep_tiff(file, _check_size)):
-        return deep
+    if suffix in _FORMATS["TIFF"]:
+        from skviews._core.deep_tiff import read_deep_tiff  # It is slow to import.
+
+        if deep := read_deep_tiff(file, _check_size):
+            return deep
     image = open_image(file)
     if image.format not in _FORMATS:
         raise ValueError(_UNKNOWN)
