@@ -2,7 +2,9 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from skviews._cli import main
 from skviews.datasets import make_chair_meshes, save_images
@@ -38,6 +40,29 @@ def test_a_folder_of_photos(tmp_path, capsys, chairs):
     ((wrong, total),) = errors_in(output.out).values()
     assert total == 64
     assert wrong < 24
+
+
+def test_a_model_is_tested_on_photos(cad_model, shots, tmp_path, capsys):
+    cad_model.save(tmp_path / "model")
+    a, other_a, b, _, c, _ = shots.images
+    files = {"a/1_top": a, "a/1_side": other_a, "a/1_back": b, "c/IMG_1": c}
+    for name, image in (files | {"c/IMG_2": b, "mug/1": np.zeros_like(a)}).items():
+        (tmp_path / "photos" / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(image).save(tmp_path / "photos" / f"{name}.png")
+    command = ["evaluate", str(tmp_path / "model"), "--jobs", "1", "--photos"]
+    assert main([*command, str(tmp_path / "photos")]) == 0
+    assert errors_in(capsys.readouterr().out) == {
+        "Right": (3, 5),
+        "In the top five": (5, 5),
+        "Right, above probability 0.9": (3, 5),
+        "Known, among the right": (3, 3),
+        "Wrong, among the known": (2, 5),
+        "Strangers rejected": (1, 1),
+        "Right, a capture's photos together": (2, 3),
+    }
+    save_images({"images": [a], "target": ["mug"]}, tmp_path / "others")
+    assert main([*command, str(tmp_path / "others")]) == 1
+    assert "is named as an object" in capsys.readouterr().err
 
 
 def test_the_real_chairs_are_told_apart_as_well_as_the_papers(real_data, capsys):

@@ -3,7 +3,9 @@ import io
 import os
 import subprocess
 import sys
+import warnings
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -35,9 +37,9 @@ def recognize(capsys, *arguments):
 def test_one_job_keeps_blas_to_one_core(folder, capsys, monkeypatch):
     threads, real = set(), ViewRecognizer.recognize
 
-    def watched(*arguments):
+    def watched(*arguments, **options):
         threads.update(pool["num_threads"] for pool in threadpool_info())
-        return real(*arguments)
+        return real(*arguments, **options)
 
     monkeypatch.setattr(ViewRecognizer, "recognize", watched)
     with threadpool_limits(2):
@@ -90,13 +92,58 @@ def test_fit_stands_meshes_upright_and_sees_them_from_below(tmp_path, capsys):
     assert (
         main(["fit", str(tmp_path), "-o", str(tmp_path / "m"), *options.split()]) == 0
     )
-    capsys.readouterr()
+    assert "--size is for comparing methods" in capsys.readouterr().err
     view = render_views(meshes, [[50, -30]], 96, "software", roll=100)
     Image.fromarray(view.images[1]).save(tmp_path / "view.png")
     _, (row,), _ = recognize(capsys, tmp_path / "m", tmp_path / "view.png")
     assert row["label"] == view.target[1]
     angles = [float(row[name]) for name in ("azimuth", "elevation", "roll")]
     assert angles == pytest.approx([50, -30, 100], abs=6)
+
+
+def test_a_camera_file_gives_poses(cad_model, shots, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cad_model.save("model")
+    Image.fromarray(shots.images[2]).save("b.png")
+    calibration = cv2.FileStorage("camera.yml", cv2.FILE_STORAGE_WRITE)
+    calibration.write("camera_matrix", shots.camera.matrix)
+    calibration.release()
+    command = ["model", "b.png", "--camera", "camera.yml", "--distance"]
+    status, (row,), _ = recognize(capsys, *command, 2500, 3500, "--plot")
+    assert (status, row["label"], row["known"]) == (0, "b", "True")
+    rotation = [[float(row[f"r{i}{j}"]) for j in "123"] for i in "123"]
+    np.testing.assert_allclose(rotation, shots.poses[2, :3, :3], atol=0.05)
+    translation = [float(row[name]) for name in ("tx", "ty", "tz")]
+    np.testing.assert_allclose(translation, shots.poses[2, :3, 3], atol=100)
+    assert (tmp_path / "matches.png").exists()
+    assert recognize(capsys, *command, 500, 1000)[1][0]["known"] == "False"
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [("--distance 1 2", "needs --camera"), ("--camera absent.yml", "absent.yml")],
+)
+def test_a_missing_camera_is_named(folder, capsys, options, cause):
+    status, rows, errors = recognize(capsys, folder / "model", folder, *options.split())
+    assert (status, rows, cause in errors) == (1, [], True)
+
+
+@pytest.mark.parametrize("stray", ["jig.STEP", "jig.3mf", "jig.sldprt"])
+def test_a_stray_cad_file_leaves_photos_a_catalogue(chairs, capsys, tmp_path, stray):
+    save_images({"images": chairs.images[[0, 30]], "target": ["a", "b"]}, tmp_path)
+    (tmp_path / stray).write_text("never read")
+    with warnings.catch_warnings(action="default"):
+        status, rows, errors = recognize(capsys, tmp_path, tmp_path / "b")
+    assert (status, [row["label"] for row in rows]) == (0, ["b"])
+    assert "its CAD files are left out" in errors
+
+
+@pytest.mark.parametrize("name", ["jig.step", "jig.sldprt"])
+def test_a_preview_leaves_cad_files_a_catalogue(chairs, capsys, tmp_path, name):
+    Image.fromarray(chairs.images[0]).save(tmp_path / "jig.png")
+    (tmp_path / name).write_text("junk")
+    status, _, errors = recognize(capsys, tmp_path, tmp_path)
+    assert (status, name in errors) == (1, True)
 
 
 def test_an_unknown_plot_format_is_refused_before_the_work(folder, capsys, tmp_path):

@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import cv2
 import numpy as np
 import pytest
@@ -7,6 +5,7 @@ import trimesh
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
+from skviews import ViewRecognizer
 from skviews.geometry import Camera, make_poses
 from skviews.plotting import PoseDisplay
 
@@ -61,19 +60,21 @@ def test_objects_hide_each_other_and_only_those_that_show_are_named():
     assert PoseDisplay(IMAGE, {"box": BOX}, [], K, []).plot().edges_ == []
 
 
-def test_from_estimator_draws_what_the_recogniser_finds():
-    def fitted_poses(image, camera, distance):
-        pose = POSE if distance else np.full((4, 4), np.nan)
-        return np.array(["box" if distance else "mug"]), pose[None], Camera(camera)
+@pytest.mark.parametrize("has_camera", [True, False])
+def test_from_estimator_lays_the_mesh_on_the_picture(cad, cad_model, shots, has_camera):
+    image, camera = shots.images[2], shots.camera
+    given = camera if has_camera else None
+    display = PoseDisplay.from_estimator(cad_model, image, camera=given)
+    true = PoseDisplay(image, cad["b"], shots.poses[2], camera).plot()
+    gaps = KDTree(drawn(true.edges_[0])).query(drawn(display.edges_[0]))[0]
+    assert np.quantile(gaps, 0.9) < 1.5
+    assert display.captions_[0].get_text() == "b"
 
-    meshes = {"ball": trimesh.creation.icosphere(), "box": BOX}
-    model = SimpleNamespace(meshes_=meshes, _fitted_poses=fitted_poses)
-    display = PoseDisplay.from_estimator(model, IMAGE, camera=K, distance=(1, 900))
-    direct = PoseDisplay(IMAGE, BOX, POSE, K).plot()
-    np.testing.assert_array_equal(drawn(display.edges_[0]), drawn(direct.edges_[0]))
-    assert display.captions_[0].get_text() == "box"
+
+def test_an_object_with_no_mesh_has_no_pose_to_draw(shots):
+    model = ViewRecognizer().fit(shots.images[:1], ["mug"])
     with pytest.raises(ValueError, match="'mug', which has no mesh"):
-        PoseDisplay.from_estimator(model, IMAGE, camera=K)
+        PoseDisplay.from_estimator(model, shots.images[0])
 
 
 @pytest.mark.parametrize(
