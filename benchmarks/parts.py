@@ -1,6 +1,8 @@
 """ViewRecognizer on machine parts that lie on any face at any angle.
 
-python benchmarks/parts.py [--views 356] [--floor]
+python benchmarks/parts.py [--views N] [--floor]
+
+It learns from the meshes or, with ``--views``, from so many pictures of each.
 """
 
 import argparse
@@ -33,6 +35,8 @@ def timed(function, *arguments):
 
 def learn(meshes, n_views):
     """Give a fitted model and the seconds of `fit`."""
+    if n_views is None:
+        return timed(lambda: ViewRecognizer().fit(meshes=meshes))
     with TemporaryDirectory() as folder:
         viewpoints = view_sphere(n_views, hemisphere="full")
         memmap = Path(folder) / "views.npy"
@@ -103,7 +107,7 @@ def report_floor(meshes, test):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--views", type=int, default=356, help="to train on, of each")
+    parser.add_argument("--views", type=int, help="pictures to train on, of each")
     parser.add_argument("--tests", type=int, default=10, help="to test on, of each")
     parser.add_argument("--seed", type=int, default=1, help="of the parts and tests")
     parser.add_argument("--floor", action="store_true", help="count hidden differences")
@@ -115,7 +119,7 @@ def main():
         report_floor(meshes, test)
         return
     model, seconds = learn(meshes, arguments.views)
-    print(f"{arguments.views} views of each part; fit: {seconds:.0f} s")
+    print(f"fit: {seconds:.0f} s")
     report_names(model, test)
     report_poses(model, test)
 

@@ -15,7 +15,7 @@ SIDES = [(0, 0, 0), (180, 0, 0), (90, 0, 0), (-90, 0, 0), (0, 90, 0), (0, -90, 0
 
 
 def random_shapes(n: int, seed: int) -> list[Shape]:
-    """Give solids, with a tenth of built-in chairs and parts, and a few in two colours."""
+    """Give random solids, with a tenth of built-in chairs and parts."""
     random = np.random.default_rng(seed)
     meshes = [
         *make_chair_meshes(n // 20, random_state=seed + 100).values(),
@@ -68,7 +68,7 @@ def random_family(random: Generator) -> list[Manifold]:
 
 
 def with_details(solid: Manifold, random: Generator) -> Manifold:
-    """Add what a mould leaves and a CAD file lacks: dimples and ribs on random faces."""
+    """Add what a mould leaves and a CAD file lacks: dimples or ribs, anywhere."""
     mesh = to_trimesh(solid)
     size = _extents(solid).max()
     points, faces = sample_surface(

@@ -35,6 +35,8 @@ PHOTO_SIZE, DETAILED_SHARE, CLEAN_SHARE = 144, 0.5, 0.15
 RIDGE = 5.0
 #: A pose is right within this many degrees.
 RIGHT = 15
+#: The sharpness about which the prior on the weights is centred.
+MIDDLING = 0.45
 
 
 class Trial(NamedTuple):
@@ -43,6 +45,7 @@ class Trial(NamedTuple):
     search: Search
     code: int
     rotation: np.ndarray
+    is_render: bool
 
     def errors(self, hypotheses):
         """Give each one's error in degrees, which is infinite for another object."""
@@ -69,13 +72,13 @@ def make_trials(random):
     models = [MeshModel.from_mesh(mesh) for mesh in meshes]
     objects = [MeshObject.from_model(model, Sampling()) for model in models]
     retriever = Retriever.build(objects, Sampling())
-    blank = Weights(np.zeros(len(MEASURES)), *[np.zeros(0)] * 3)
+    blank = Weights(np.zeros((2, len(MEASURES))), *[np.zeros(0)] * 4)
     for code in np.repeat(range(len(meshes)), PHOTOS_A_MESH).tolist():
         shape = models[code].shape
         if code < len(solids) and random.random() < DETAILED_SHARE:
             mesh = to_trimesh(with_details(solids[code], random))
             shape = to_shape(mesh.vertices, mesh.faces)
-        if random.random() < CLEAN_SHARE:
+        if is_render := random.random() < CLEAN_SHARE:
             viewpoint = view_sphere(1, "random", "full", random.integers(2**31))
             options = {
                 "roll": random.uniform(0, 360),
@@ -86,7 +89,9 @@ def make_trials(random):
             pose = view.poses[0]
         else:
             picture, pose = simulated_picture(shape, random, PHOTO_SIZE)
-        yield Trial(Search.first_look(retriever, blank, picture), code, pose[:3, :3])
+        yield Trial(
+            Search.first_look(retriever, blank, picture), code, pose[:3, :3], is_render
+        )
 
 
 def fit_ranking(tables, hits):
@@ -112,9 +117,9 @@ def fit_ranking(tables, hits):
 
 
 def fit_presence(trials):
-    """Tell a picture's own object from the best other one, where they differ plainly."""
+    """Tell a picture's own object from the best other, where they differ plainly."""
     rows, is_own = [], []
-    for search, code, _ in trials:
+    for search, code, *_ in trials:
         first = search.hypotheses[0]
         other = next(each for each in search.hypotheses if each.code != code)
         if first.code == code and first.logit > other.logit + 3:
@@ -127,7 +132,7 @@ def fit_presence(trials):
 
 
 def fit_edge_error(trials):
-    """Scale the poses' standard deviations, so that twice them holds 9 errors in 10."""
+    """Scale the standard deviations, so that twice them holds 9 errors in 10."""
     measures, ratios = [], []
     for trial in trials[::4]:
         first = trial.search.hypotheses[0]
@@ -142,18 +147,33 @@ def fit_edge_error(trials):
 def fit_weights(trials):
     """Fit each set of weights, given those before it."""
     lists = [trial.search.hypotheses for trial in trials]
-    tables = [np.array([each.measures for each in found]) for found in lists]
-    ranking = fit_ranking(tables, list(map(Trial.hits, trials, lists)))
-    for trial, table in zip(trials, tables, strict=True):
-        trial.search.weights = trial.search.weights._replace(ranking=ranking)
-        trial.search.rank(list(trial.search.hypotheses), table @ ranking)
+    tables = [
+        np.array(
+            [
+                np.kron(
+                    [1, trial.search.matches.window.sharpness - MIDDLING], each.measures
+                )
+                for each in found
+            ]
+        )
+        for trial, found in zip(trials, lists, strict=True)
+    ]
+    flat = fit_ranking(tables, list(map(Trial.hits, trials, lists)))
+    base, slope = flat.reshape(2, -1)
+    ranking = np.array([base - MIDDLING * slope, slope])
+    clean = np.quantile(
+        [t.search.matches.window.sharpness for t in trials if t.is_render], 0.05
+    )
+    for (search, *_), table in zip(trials, tables, strict=True):
+        search.weights = search.weights._replace(ranking=ranking, clean=clean)
+        search.rank(list(search.hypotheses), table @ flat)
     presence = fit_presence(trials)
     calls = [(t, last) for t in trials if (last := t.search.last_finalists())]
     close_call = fit_ranking(
         [trial.search.close_call_measures(last) for trial, last in calls],
         [trial.hits(last) for trial, last in calls],
     )
-    return Weights(ranking, close_call, presence, fit_edge_error(trials))
+    return Weights(ranking, close_call, presence, fit_edge_error(trials), clean)
 
 
 def main():

@@ -5,6 +5,7 @@ on pixels asks nothing of a mesh's topology, so parts may overlap or leave gaps.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from skviews._core.compiled import inline, kernel
 from skviews._rendering.shapes import BACKGROUND, Buffers
 
-F = np.float32
+F: Any = np.float32
 
 #: The columns of `find_edges`. The normal points away from the nearer side, the weight
 #: is length times strength, and the 3-D point is in the camera's frame.
@@ -38,7 +39,7 @@ def find_edges(buffers: Buffers, colors: NDArray, intrinsics: NDArray) -> NDArra
             here, there = faces[y], faces[y + dy, dx:]
             for x in range(np.uintp(1), np.uintp(width - 1 - dx)):
                 if here[x] != there[x]:
-                    n += _add_edge(buffers, colors, rays, y, np.intp(x), dy, edges, n)
+                    n += _add_edge(buffers, colors, rays, y, int(x), dy, edges, n)
     return edges[:n]
 
 

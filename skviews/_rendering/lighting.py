@@ -1,6 +1,6 @@
 """Light on a shape and the table under it: soft shadows, bounce light and gloss."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from skviews._core.compiled import inline, kernel
 from skviews._rendering.rasterizer import rasterize
 from skviews._rendering.shapes import BACKGROUND, Buffers, Shape
 
-F = np.float32
+F: Any = np.float32
 
 #: Each light is sampled in this many directions, one for each pixel of a 2 x 2 block.
 N_SAMPLES = 4

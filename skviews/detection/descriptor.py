@@ -90,7 +90,7 @@ def _projection() -> tuple[NDArray, NDArray]:
 
 @cache
 def _ring_matrices() -> tuple[NDArray, NDArray]:
-    """Give what turns each ring's sums into smooth densities, and the Fourier matrix."""
+    """Give what turns a ring's sums into smooth densities, and the Fourier matrix."""
     angles = 2 * np.pi * np.arange(N_SECTORS) / N_SECTORS
     chords = 2 * RADII[:, None, None] * np.sin((angles[:, None] - angles) / 2)
     smoothing = np.exp(-0.5 * (chords / BLUR) ** 2)

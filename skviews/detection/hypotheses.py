@@ -1,8 +1,8 @@
 """An object in a pose before a window: what is retrieved, refined and verified."""
 
 from collections.abc import Callable
-from typing import Any
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from skviews._rendering.edges import find_edges
 from skviews._rendering.shapes import Buffers, render
 from skviews.detection.windows import Window, zoomed
-from skviews.pose.meshes import MeshModel
 from skviews.pose.gauss_newton import N_PARAMETERS
+from skviews.pose.meshes import MeshModel
 
 
 @dataclass(eq=False)
@@ -57,7 +57,7 @@ class Hypothesis:
     def refine(
         self, fit: Callable[..., NDArray], edges: NDArray, target: NDArray, *more: Any
     ) -> None:
-        """Move its rendered edges by `fit_edges` or `fit_pixels`, at the target's zoom."""
+        """Apply `fit_edges` or `fit_pixels`, to a target of any zoom."""
         zoom = len(target) / len(self.window.pixels)
         intrinsics = zoomed(self.intrinsics, zoom)
         is_calibrated = self.window.picture.is_calibrated

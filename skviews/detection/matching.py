@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from skviews.detection import verification
 from skviews.detection.hypotheses import Hypothesis
-from skviews.detection.proposals import propose_windows
+from skviews.detection.proposals import propose_inside, propose_windows
 from skviews.detection.relighting import Relighter
-from skviews.detection.retrieval import Matches, Retriever, beyond
+from skviews.detection.retrieval import Matches, Retriever, Start, beyond
 from skviews.detection.verification import Verifier
 from skviews.detection.weights import Weights
 from skviews.detection.windows import FINE, Picture, Window
@@ -28,18 +28,20 @@ Distance = tuple[float, float] | None
 class Shortlist(NamedTuple):
     """Which templates are refined."""
 
-    #: Objects up to this much less similar than the best, and the least and most of them.
+    #: How much less similar than the best an object may be; the least and most objects.
     margin: float
     least: int
     most: int
-    #: The most poses of one object, and the share of its margin that they may use.
+    #: The most poses of one object, the share of its margin that they may use, and the
+    #: degrees between them.
     poses: int
     pose_share: float
+    apart: float
 
 
-FIRST_LOOK = Shortlist(0.12, 3, 16, 3, 0.5)
+FIRST_LOOK = Shortlist(0.12, 3, 16, 3, 0.5, 20)
 #: A clean picture shows the small differences between like parts, and like poses.
-WIDER, DEEPER = Shortlist(0.15, 3, 32, 2, 0.5), Shortlist(0.15, 1, 5, 10, 1.0)
+WIDER, DEEPER = Shortlist(0.15, 3, 32, 2, 0.5, 20), Shortlist(0.15, 1, 6, 12, 1.0, 8)
 
 #: A hypothesis's measures: the verifier's, and what retrieval and perspective say.
 MEASURES = (*verification.MEASURES, "similarity", "other poses", "perspective")
@@ -49,10 +51,9 @@ EDGES, SIMILARITY = MEASURES.index("edges"), MEASURES.index("similarity")
 FROM_TEMPLATE = np.array([3, 3, 2.5, 2, 1.5])
 FROM_FIT, IN_FINE = np.array([2, 1.5, 1.5, 1]), np.array([1.5, 1, 1, 0.7])
 #: Rivals within this log likelihood of the best make a close call. So many are kept.
-CLOSE, N_FINALISTS = 5.0, 6
-#: A picture is clean if its best edges' measure is below this. In a poorer one, gloss
-#: and shadow outweigh the details that the network cannot see.
-CLEAN = -1.9
+CLOSE, N_FINALISTS = 5.0, 8
+#: A window this similar to a template is searched without trying another.
+LIKE_KNOWN = 0.77
 #: A fitted distance is uncertain by this share.
 DISTANCE_STD = 0.015
 
@@ -68,6 +69,7 @@ class Search:
     distance: Distance = None
     #: The likeliest first.
     hypotheses: list[Hypothesis] = field(default_factory=list)
+    tried: set[Start] = field(default_factory=set)
 
     @classmethod
     def first_look(
@@ -79,14 +81,18 @@ class Search:
     ) -> Self:
         """Choose the window most like a known object, and try its best templates."""
         windows = propose_windows(picture) or [Window.from_box(picture, picture.frame)]
-        options = [retriever.match(window, distance) for window in windows]
-        matches = max(options, key=lambda each: each.best.max())
+        matches = max((retriever.match(w, distance) for w in windows), key=_promise)
+        if matches.best.max() < LIKE_KNOWN:
+            inside = [
+                retriever.match(w, distance) for w in propose_inside(matches.window)
+            ]
+            matches = max([matches, *inside], key=_promise)
         search = cls(retriever, weights, matches, Verifier(matches.window), distance)
         search.extend(FIRST_LOOK, np.argsort(-matches.best, kind="stable"))
         return search
 
     def second_look(self) -> None:
-        """Settle a close call: by better poses, and in a clean picture by its pixels."""
+        """Settle a close call by better poses, and a clean picture's by its pixels."""
         if finalists := self.last_finalists():
             logits = self.close_call_measures(finalists) @ self.weights.close_call
             self.rank(finalists, logits - logits.max() + finalists[0].logit)
@@ -99,25 +105,33 @@ class Search:
 
     def last_finalists(self) -> list[Hypothesis]:
         """Refine a close call further, and give those left for the pixels to decide."""
-        if self.finalists() and self.is_clean:
+        if self.is_clean and self.finalists(2 * CLOSE):
             self.extend(WIDER, np.argsort(-self.matches.best, kind="stable"))
             self.extend(DEEPER, np.argsort(-self.logits(), kind="stable"))
         for each in self.finalists():
             self.verify(each)
         self._sort()
-        return self.finalists() if self.is_clean else []
+        return self.finalists(2 * CLOSE) if self.is_clean else []
 
     @property
     def is_clean(self) -> bool:
-        """Whether the picture is fit to be compared pixel by pixel."""
-        return bool(self.hypotheses[0].measures[EDGES] < CLEAN)
+        """Whether the picture is fit to be compared pixel by pixel.
 
-    def finalists(self) -> list[Hypothesis]:
-        """Give those close to the best, two of an object at most, unless it has no rival."""
+        In a poorer one, gloss and shadow outweigh the details that the network misses.
+        """
+        return bool(self.matches.window.sharpness > self.weights.clean)
+
+    @property
+    def ranking(self) -> NDArray:
+        """The weights of the measures. A sharp picture trusts its fit more."""
+        return np.array([1, self.matches.window.sharpness]) @ self.weights.ranking
+
+    def finalists(self, gap: float = CLOSE) -> list[Hypothesis]:
+        """Give those close to the best, at most two an object; none without a rival."""
         close, counts = [], Counter[int]()
         for each in self.hypotheses:
             counts[each.code] += 1
-            if counts[each.code] <= 2 and each.logit > self.hypotheses[0].logit - CLOSE:
+            if counts[each.code] <= 2 and each.logit > self.hypotheses[0].logit - gap:
                 close.append(each)
         return close[:N_FINALISTS] if len({each.code for each in close}) > 1 else []
 
@@ -133,7 +147,7 @@ class Search:
         An object that was not refined ranks behind the finalists, by its templates.
         """
         gaps = (self.matches.best.max() - self.matches.best).astype(np.float64)
-        slope = 2 * self.weights.ranking[SIMILARITY]
+        slope = 2 * self.ranking[SIMILARITY]
         logits = self.hypotheses[0].logit - CLOSE - slope * gaps
         for each in reversed(self.hypotheses):
             logits[each.code] = each.logit
@@ -146,7 +160,9 @@ class Search:
 
     def presence_measures(self, hypothesis: Hypothesis) -> NDArray:
         """Give what `presence` weighs: nothing that depends on the other objects."""
-        return np.r_[hypothesis.measures[: SIMILARITY + 1], self.verifier.clarity(), 1]
+        return np.r_[
+            hypothesis.measures[: SIMILARITY + 1], self.matches.window.sharpness, 1
+        ]
 
     def close_call_measures(self, finalists: Sequence[Hypothesis]) -> NDArray:
         """Give each finalist's log likelihood so far, and its relit measures."""
@@ -155,26 +171,34 @@ class Search:
             polish(each, 1)
             relighter.align(each, 2)
             rows.append([each.logit, *relighter.measure(each)])
-        return np.array(rows)
+        # The closer the best render comes, the more the residuals tell. A log
+        # residual of -5 is that of a good photo.
+        measures = np.array(rows)
+        return np.hstack([measures, measures * (measures[:, 2].min() + 5)])
 
     def extend(self, shortlist: Shortlist, codes: NDArray) -> None:
         """Refine and verify more templates, of objects in the order of `codes`."""
         codes = codes[: shortlist.most]
         similarities = self.matches.best[codes]
         margins = (similarities - similarities.max() + shortlist.margin).clip(0)
-        tried = Counter(each.code for each in self.hypotheses)
+        distance = self.hypotheses[0].pose[2, 3] if self.hypotheses else 1 / NEARNESS
         for rank, code in enumerate(codes.tolist()):
             if margins[rank] == 0 and rank >= shortlist.least:
                 continue
-            reach = shortlist.poses, shortlist.pose_share * margins[rank]
-            for each in self.retriever.hypotheses(self.matches, code, *reach)[
-                tried[code] :
-            ]:
-                edges = each.render(0.5)[1]
-                each.refine(fit_edges, edges, each.window.geometry, FROM_TEMPLATE, 100)
-                self.verify(each)
-                self.hypotheses.append(each)
+            margin = shortlist.pose_share * margins[rank]
+            for start in self.retriever.starts(
+                self.matches, code, shortlist.poses, margin, shortlist.apart
+            ):
+                if start not in self.tried:
+                    self.tried.add(start)
+                    self._try(self.retriever.place(self.matches, start, distance))
         self._sort()
+
+    def _try(self, hypothesis: Hypothesis) -> None:
+        edges, geometry = hypothesis.render(0.5)[1], hypothesis.window.geometry
+        hypothesis.refine(fit_edges, edges, geometry, FROM_TEMPLATE, 100)
+        self.verify(hypothesis)
+        self.hypotheses.append(hypothesis)
 
     def verify(self, hypothesis: Hypothesis) -> None:
         """Render and measure a hypothesis, and refine it further with that render."""
@@ -192,12 +216,12 @@ class Search:
             excess = beyond(hypothesis.distance, self.distance) / DISTANCE_STD
             hypothesis.distance_odds = -2 * float(np.hypot(excess, 2) - 2)
         priors = hypothesis.color_odds + hypothesis.distance_odds
-        hypothesis.logit = float(hypothesis.measures @ self.weights.ranking) + priors
+        hypothesis.logit = float(hypothesis.measures @ self.ranking) + priors
 
     def polish(self, hypothesis: Hypothesis) -> None:
         """Refine a pose as far as the picture allows."""
         polish(hypothesis, 2)
-        if hypothesis.measures[EDGES] < CLEAN:
+        if self.is_clean:
             information = hypothesis.information  # That of `edge_error`.
             Relighter(hypothesis.window).align(hypothesis, 2)
             hypothesis.information = information
@@ -224,6 +248,11 @@ def search_group(
         for search in searches:
             search.second_look()
     return searches
+
+
+def _promise(matches: Matches) -> float:
+    """Rate a window. A vague blob is similar to many templates, but is not sharp."""
+    return float(matches.best.max()) + min(matches.window.sharpness, 0.3)
 
 
 def polish(hypothesis: Hypothesis, n_rounds: int) -> None:

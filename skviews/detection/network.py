@@ -77,7 +77,7 @@ def normalize(pixels: NDArray) -> NDArray:
 
 
 def estimate_geometry(pixels: NDArray) -> tuple[NDArray, NDArray]:
-    """Give an RGB uint8 window's geometry map, and the expected error of its normals."""
+    """Give the geometry map of RGB uint8 pixels, and its normals' expected error."""
     blocks = u_net(normalize(pixels), _convolve, _upsample)
     blocks = blocks.reshape(*blocks.shape[:2], 2, 2, N_OUTPUTS)
     out = blocks.swapaxes(1, 2).reshape(*pixels.shape[:2], N_OUTPUTS)
@@ -91,7 +91,7 @@ def estimate_geometry(pixels: NDArray) -> tuple[NDArray, NDArray]:
 
 @cache
 def _weights() -> dict[str, NDArray]:
-    """Give each layer's ``(side * side * channels in + 1, channels out)``, bias last."""
+    """Give each layer's ``(side * side * inputs + 1, outputs)``, the bias last."""
     with (
         (files(__package__) / "network.npz").open("rb") as file,
         np.load(file) as saved,

@@ -1,4 +1,4 @@
-"""A hypothesis as users know it: in the mesh's frame, the picture's pixels and degrees."""
+"""A hypothesis in the user's terms: the mesh's frame, the picture's pixels, degrees."""
 
 from typing import NamedTuple
 
@@ -61,7 +61,7 @@ def report_pose(
     return PoseReport(pose, *drawn, viewpoint[0], viewpoint[1], float(roll), std)
 
 
-def silhouette(hypothesis: Hypothesis, shape: tuple[int, ...]) -> NDArray:
+def silhouette(hypothesis: Hypothesis, shape: tuple) -> NDArray:
     """Give the mask of a calibrated hypothesis, in the user's pixels."""
     window, mesh = hypothesis.window, hypothesis.model.shape
     camera = resized(window.picture.camera, window.picture.zoom)
@@ -70,7 +70,7 @@ def silhouette(hypothesis: Hypothesis, shape: tuple[int, ...]) -> NDArray:
 
 
 def tilt_std(hypothesis: Hypothesis) -> float:
-    """Give the line of sight's standard deviation in degrees, for edges a pixel off."""
+    """Give the line of sight's deviation in degrees, for edges a pixel off."""
     free = 6 if hypothesis.window.picture.is_calibrated else 7
     covariance = np.linalg.inv(hypothesis.information[:free, :free] + np.eye(free))
     return float(np.degrees(np.sqrt(covariance[0, 0] + covariance[1, 1])))
@@ -86,7 +86,7 @@ def _fitted_camera(hypothesis: Hypothesis) -> Camera:
 
 
 def _viewpoint_std(search: Search, best: Hypothesis, sampling: Sampling) -> float:
-    """Add half the angle to the farthest view that looks the same to the fit's error."""
+    """Give the fit's error, plus half the angle to the farthest look-alike view."""
     error = np.exp(search.weights.edge_error @ [1, best.measures[EDGES]])
     possible = [
         each.pose[2, :3]

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from skviews.detection.descriptor import Frame, describe, project
 from skviews.detection.hypotheses import Hypothesis
 from skviews.detection.index import ROLLS, TemplateIndex
-from skviews.detection.templates import DISTANCE, MeshObject, Sampling
+from skviews.detection.templates import MeshObject, Sampling
 from skviews.detection.windows import Window
 from skviews.geometry import make_poses
 from skviews.pose.meshes import MeshModel
@@ -20,13 +20,20 @@ from skviews.pose.meshes import MeshModel
 N_TEMPLATES = 400
 #: A pose is e times as likely for this much more similarity.
 TEMPERATURE = 0.04
-#: Starts less than 18 degrees apart end alike: this is the trace of their quotient.
-SAME_START = 1 + 2 * np.cos(np.radians(18))
 #: A template tells the distance to within this share.
 DISTANCE_TOLERANCE = 0.15
 #: Photos resemble one another more than they resemble renders, by about this much.
 PHOTO_HANDICAP = 0.05
 TURNS = Rotation.from_rotvec(np.outer(ROLLS, [0, 0, 1])).as_matrix()
+
+
+class Start(NamedTuple):
+    """An object's template at one of `ROLLS`, from which a pose is refined."""
+
+    code: int
+    template: int
+    roll: int
+    similarity: float
 
 
 class Matches(NamedTuple):
@@ -103,34 +110,40 @@ class Retriever:
         other_poses = TEMPERATURE * np.log(share / self.shares)
         return Matches(window, frame, chosen, similarities, best, other_poses)
 
-    def hypotheses(
-        self, matches: Matches, code: int, n: int, margin: float
-    ) -> list[Hypothesis]:
-        """Give up to `n` unlike poses of an object, within `margin` of its best."""
+    def starts(
+        self, matches: Matches, code: int, n: int, margin: float, apart: float
+    ) -> list[Start]:
+        """Give up to `n` of an object's best matches that lie `apart` degrees apart.
+
+        All are within `margin` of the first.
+        """
         own = self.index.owners[matches.templates] == code
         similarities = matches.similarities[own]
         rows, rolls = np.nonzero(similarities >= similarities.max() - margin)
         templates, scores = matches.templates[own][rows], similarities[rows, rolls]
         rotations = TURNS[rolls] @ self.rotations[templates]
-        symmetries, found = self.models[code].symmetries.rotations, []
-        while len(found) < n and scores.max() > -np.inf:
-            i = scores.argmax()
-            found.append(self._place(matches, code, templates[i], rolls[i], scores[i]))
+        symmetries = self.models[code].symmetries.rotations
+        found: list[Start] = []
+        while len(found) < n and scores[i := scores.argmax()] > -np.inf:
+            found.append(
+                Start(code, int(templates[i]), int(rolls[i]), float(scores[i]))
+            )
             alike = (rotations[i] @ symmetries).reshape(-1, 9)
-            scores[
-                (rotations.reshape(-1, 9) @ alike.T).max(axis=1) > SAME_START
-            ] = -np.inf
+            traces = (rotations.reshape(-1, 9) @ alike.T).max(axis=1)
+            scores[traces > 1 + 2 * np.cos(np.radians(apart))] = -np.inf
         return found
 
-    def _place(
-        self, matches: Matches, code: int, template: int, roll: int, similarity: float
-    ) -> Hypothesis:
-        """Give the pose in which a template's mask lies on the window's."""
+    def place(self, matches: Matches, start: Start, distance: float) -> Hypothesis:
+        """Give the pose in which a template's mask lies on the window's.
+
+        It is `distance` radii away, unless a known camera says otherwise.
+        """
         window, frame = matches.window, matches.frame
+        code, template, roll, similarity = start
         *centroid, radius = self.frames[template]
         scale, intrinsics = frame.radius / radius, window.intrinsics.copy()
         if not window.picture.is_calibrated:
-            intrinsics[:2] = scale * DISTANCE
+            intrinsics[:2] = scale * distance
         shift = (frame.centroid - intrinsics[2:]) / scale - TURNS[
             roll, :2, :2
         ] @ centroid

@@ -17,11 +17,10 @@ from skviews.detection.hypotheses import Hypothesis
 from skviews.detection.index import quantize
 from skviews.geometry import make_poses, rotation_from_viewpoint
 from skviews.pose.meshes import MeshModel
-from skviews.pose.gauss_newton import NEARNESS
 from skviews.pose.symmetries import Symmetries
 
 #: The side of a template's map, and the distance of its camera in radii.
-SIZE, DISTANCE = 88, 1 / NEARNESS
+SIZE, DISTANCE = 88, 7.0
 
 
 class Templates(NamedTuple):
@@ -90,7 +89,7 @@ class Sampling(NamedTuple):
         return rotations[kept]
 
     def rolls(self, rotations: NDArray) -> NDArray:
-        """Give the roll, in radians, up to which each view stands for its neighbours."""
+        """Give the largest roll at which each view is tried, in radians."""
         heights = rotations[:, 2] @ self.upright[1]
         # Near a pole, a step in azimuth is a roll.
         return np.radians(self.max_roll + 4) + self.spacing * np.tan(
@@ -149,7 +148,7 @@ def _stacked(rows: list[tuple]) -> Templates:
 
 
 def render_view(shape: Shape, rotation: NDArray) -> tuple[NDArray, ...]:
-    """Give the geometry map of a shape that fills the frame, its pose and intrinsics."""
+    """Give the map of a shape that fills the frame, with its pose and intrinsics."""
     x, y, z = rotation.astype(np.float32) @ shape.vertices.T
     rays = np.stack([x, y]) / (z + DISTANCE)
     low, high = rays.min(axis=1), rays.max(axis=1)

@@ -41,12 +41,6 @@ class Verifier:
         photo = self.geometry, self.edges, self.normal_error
         return _measures(*photo, model, _blurred_edges(model))
 
-    def clarity(self) -> NDArray:
-        """Tell how sure the network is of the mask and of the edges."""
-        mask, edge = self.geometry[..., MASK], self.geometry[..., EDGE]
-        shares = [(each * each).sum() / (each.sum() + 1) for each in (mask, edge)]
-        return np.log(1.01 - np.array(shares))
-
     def color_odds(self, buffers: Buffers, colors: NDArray) -> float:
         """Give the log odds of a mesh's own colours, against any colours at all."""
         shared = (buffers.faces != BACKGROUND) & (self.geometry[..., MASK] > 0.5)

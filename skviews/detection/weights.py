@@ -12,15 +12,18 @@ from numpy.typing import NDArray
 class Weights(NamedTuple):
     """Each array goes with a vector that `matching` or `relighting` makes."""
 
-    #: Of a hypothesis's measures, for its log likelihood against its rivals.
+    #: Of a hypothesis's measures, and of those times the window's sharpness, for its
+    #: log likelihood against its rivals.
     ranking: NDArray
     #: Of that log likelihood and the measures of the pixels, in a close call.
     close_call: NDArray
-    #: Of the measures, the window's clarity and 1, for the log odds that the object is
+    #: Of the measures, the sharpness and 1, for the log odds that the object is
     #: this one and no stranger.
     presence: NDArray
     #: Of 1 and the edges' measure, for the log of an edge's error in fine pixels.
     edge_error: NDArray
+    #: The sharpness from which a picture is clean.
+    clean: NDArray
 
 
 @cache

@@ -85,6 +85,11 @@ class Window:
         box[2:] = np.maximum(box[2:], box[:2] + 1)
         outline = np.vstack([_corners(box), (box[:2] + box[2:]) / 2]) - 0.5
         rays = np.c_[picture.camera.normalize(outline), np.ones(len(outline))]
+        if not np.allclose(picture.camera.project(rays), outline, atol=2):
+            raise ValueError(
+                "The camera's distortion cannot be undone within this picture. Check "
+                "that the calibration belongs to pictures of this size."
+            )
         rotation = turn_to_face(rays[-1]).T
         seen = rays @ rotation
         seen = seen[:, :2] / seen[:, 2:].clip(0.1)
@@ -114,6 +119,12 @@ class Window:
     def geometry(self) -> NDArray:
         """The geometry map."""
         return self.estimate[0]
+
+    @cached_property
+    def sharpness(self) -> float:
+        """How sure the network is of its edges, from 0 to 1."""
+        edge = self.geometry[..., EDGE]
+        return float((edge * edge).sum() / (edge.sum() + 1))
 
     @cached_property
     def fine_edges(self) -> NDArray:
@@ -171,14 +182,14 @@ def _resample(
     intrinsics: NDArray,
     size: NDArray,
 ) -> NDArray:
-    """Reduce the box by averaging, so that nothing aliases, and then turn the camera."""
-    extent = box[2:] - box[:2]
-    source, camera = picture.pixels, picture.camera
-    if (shrink := int(1.5 * (extent / size).min())) > 1:
-        (x0, y0), (x1, y1) = (box[:2] - extent // 4).clip(0), box[2:] + extent // 4
-        source, zoom = source[y0:y1, x0:x1], np.full(2, 1 / shrink)
-        source = cv2.resize(source, None, None, *zoom, cv2.INTER_AREA)
-        camera = resized(camera, zoom, np.array([x0, y0]))
+    """Reduce the box by averaging, so that nothing aliases; then turn the camera."""
+    room = (box[2:] - box[:2]).max() // 4 + 2
+    (x0, y0), (x1, y1) = (box[:2] - room).clip(0), box[2:] + room
+    source = picture.pixels[y0:y1, x0:x1]
+    factor = max(int(1.5 * ((box[2:] - box[:2]) / size).max()), 1)
+    zoom = 1 / np.minimum(factor, source.shape[1::-1])
+    source = cv2.resize(source, None, None, *zoom, cv2.INTER_AREA)
+    camera = resized(picture.camera, zoom, np.array([x0, y0]))
     matrix = pinhole(intrinsics).matrix
     rays = cv2.initUndistortRectifyMap(
         np.eye(3), camera.distortion, rotation.T, matrix, size.tolist(), cv2.CV_32FC2

@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from trimesh import Trimesh
 
 from skviews._rendering.shapes import Shape, make_shape
+from skviews.datasets._mesh_checks import face_normals
 from skviews.datasets._rendering.paint import has_own_colours, own_colours
 from skviews.datasets._rendering.surface import Surface
 from skviews.geometry import make_poses
@@ -77,7 +78,8 @@ def _simplified(
             if len(painted.faces) <= 2 * MAX_FACES:
                 break
         # Pure white would read as no colour at all.
-        return *_welded(painted.vertices, painted.faces), colors.clip(max=0.999)
+        vertices, faces = _welded(painted.vertices, painted.faces)
+        return vertices, faces, colors.clip(max=0.999)
     vertices, faces = _decimated(*_welded(surface.vertices, surface.faces))
     if not has_own_colours(mesh):
         return vertices, faces, None
@@ -96,11 +98,14 @@ def _welded(vertices: NDArray, faces: NDArray, step: float = 2e-6) -> tuple:
 
 
 def _decimated(vertices: NDArray, faces: NDArray) -> tuple[NDArray, NDArray]:
-    """Collapse edges by their quadric error, and then on a grid if that stalls."""
+    """Collapse edges by their quadric error, or merge on a grid where that fails."""
     if len(faces) > MAX_FACES:
-        vertices, faces = fast_simplification.simplify(
+        collapsed = fast_simplification.simplify(
             vertices, faces, target_count=MAX_FACES, agg=5
         )
+        # Triangles that share no edges are not joined by a collapse, but lost.
+        if _area(*collapsed) > 0.9 * _area(vertices, faces):
+            vertices, faces = collapsed
     step = 0.003
     while len(faces) > 1.25 * MAX_FACES:
         vertices, faces = _welded(vertices, faces, step := step * 1.3)
@@ -108,3 +113,7 @@ def _decimated(vertices: NDArray, faces: NDArray) -> tuple[NDArray, NDArray]:
         faces = faces[np.diff(faces, axis=1).all(axis=1)]
     used, renumbered = np.unique(faces, return_inverse=True)
     return vertices[used], renumbered.reshape(-1, 3)
+
+
+def _area(vertices: NDArray, faces: NDArray) -> float:
+    return float(np.linalg.norm(face_normals(vertices, faces), axis=1).sum() / 2)

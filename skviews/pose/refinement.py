@@ -4,6 +4,8 @@ Each point on the rendered edges searches the picture along its normal, and damp
 Gauss-Newton steps move the pose towards what the points find.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,7 +14,7 @@ from skviews._rendering import edges as columns
 from skviews._rendering.geometry_map import EDGE, EDGE_COS, EDGE_SIN, MASK
 from skviews.pose.gauss_newton import gauss_newton_step
 
-F = np.float32
+F: Any = np.float32
 
 #: The edge response under which a point has found nothing.
 FAINT = 0.1
@@ -152,7 +154,7 @@ def _search(
 ) -> tuple[float, float]:
     """Give the mean offset along a normal of the edges like this one, and its weight.
 
-    The search follows the row or column nearest to the normal, so it reads whole pixels.
+    The search follows the row or column nearest to the normal, over whole pixels.
     """
     height, width, _ = geometry.shape
     x, y, half = int(np.floor(u + F(0.5))), int(np.floor(v + F(0.5))), len(falloff) // 2

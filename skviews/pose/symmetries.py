@@ -37,7 +37,7 @@ class Symmetries(NamedTuple):
     axes: NDArray
 
     def canonical(self, rotation: NDArray, reference: NDArray) -> NDArray:
-        """Give, of all rotations that look like this one, the nearest to `reference`."""
+        """Give the rotation that looks like this one and is nearest to `reference`."""
         if len(self.axes) > 1:
             return reference
         options = reference.T @ rotation @ self.rotations
@@ -55,7 +55,8 @@ def find_symmetries(shape: Shape) -> Symmetries:
     moments, axes = _inertia(shape)
     free = [a for a in axes if all(is_symmetry(_about(a, t)) for t in (1.0, 2.6, 0.37))]
     if len(free) > 1:
-        return Symmetries(Rotation.create_group("I").as_matrix(), np.eye(3))
+        sample = Rotation.create_group("I")
+        return Symmetries((sample * sample[0].inv()).as_matrix(), np.eye(3))
     group = np.eye(3)[None]
     if free:
         group = _about(free[0], np.arange(N_STEPS)[:, None] * 2 * np.pi / N_STEPS)

@@ -139,8 +139,7 @@ def _describe_mesh(sampling: Sampling, mesh: Trimesh | MeshModel) -> MeshObject:
 def _locate_in(retriever: Retriever, photo: NamedPicture) -> Hypothesis:
     """Find the pose of a retriever's only mesh in a photo that is known to show it."""
     picture = Picture.from_named(photo, None)
-    is_blank = (picture.pixels == picture.pixels[0, 0]).all()
-    if is_blank or not propose_windows(picture):
+    if not propose_windows(picture):
         raise ValueError(f"Found no object in {photo.name}: it, or its mask, is blank.")
     (search,) = matching.search_group(retriever, shipped_weights(), [picture])
     return search.hypotheses[0]
