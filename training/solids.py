@@ -72,7 +72,7 @@ def with_details(solid: Manifold, random: Generator) -> Manifold:
     mesh = to_trimesh(solid)
     size = _extents(solid).max()
     points, faces = sample_surface(
-        mesh, random.integers(4, 25), seed=random.integers(2**31)
+        mesh, random.integers(4, 40), seed=random.integers(2**31)
     )
     is_rib = random.random() < 0.4
     for point, normal in zip(points, mesh.face_normals[faces], strict=True):

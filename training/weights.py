@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import logsumexp
+from scipy.special import logit, logsumexp
 from sklearn.linear_model import LogisticRegression, QuantileRegressor
 from solids import random_family, to_shape, to_trimesh, with_details
 from tqdm import trange
@@ -20,7 +20,7 @@ from tqdm import trange
 from skviews._core.sources import read_named
 from skviews.datasets import make_part_meshes, render_views, view_sphere
 from skviews.detection import weights as shipped
-from skviews.detection.calibration import simulated_picture
+from skviews.detection.calibration import STRANGER_SHARE, simulated_picture
 from skviews.detection.matching import EDGES, MEASURES, Search
 from skviews.detection.reports import tilt_std
 from skviews.detection.retrieval import Retriever
@@ -30,13 +30,12 @@ from skviews.detection.windows import Picture
 from skviews.pose.meshes import MeshModel
 
 SEED, N_CATALOGUES, N_FAMILIES, N_PARTS, PHOTOS_A_MESH = 2, 8, 8, 14, 7
-PHOTO_SIZE, DETAILED_SHARE, CLEAN_SHARE = 144, 0.5, 0.15
-#: The weight of the prior, against one photo, for measures of unit variance.
-RIDGE = 5.0
+PHOTO_SIZE, DETAILED_SHARE, CLEAN_SHARE = 144, 0.8, 0.15
+#: The weights of the priors, against one photo, for measures of unit variance. They
+#: spread the weight over like measures, any one of which a real photo may upset.
+RIDGE, PRESENCE_RIDGE = 10.0, 100.0
 #: A pose is right within this many degrees.
 RIGHT = 15
-#: The sharpness about which the prior on the weights is centred.
-MIDDLING = 0.45
 
 
 class Trial(NamedTuple):
@@ -46,6 +45,8 @@ class Trial(NamedTuple):
     code: int
     rotation: np.ndarray
     is_render: bool
+    #: The objects of its family.
+    relatives: np.ndarray
 
     def errors(self, hypotheses):
         """Give each one's error in degrees, which is infinite for another object."""
@@ -72,7 +73,9 @@ def make_trials(random):
     models = [MeshModel.from_mesh(mesh) for mesh in meshes]
     objects = [MeshObject.from_model(model, Sampling()) for model in models]
     retriever = Retriever.build(objects, Sampling())
-    blank = Weights(np.zeros((2, len(MEASURES))), *[np.zeros(0)] * 4)
+    kinds = [name.partition("_")[0] for name in parts]
+    families = np.r_[np.repeat(range(N_FAMILIES), len(solids) // N_FAMILIES), kinds]
+    blank = Weights(np.zeros(len(MEASURES)), *[np.zeros(0)] * 4)
     for code in np.repeat(range(len(meshes)), PHOTOS_A_MESH).tolist():
         shape = models[code].shape
         if code < len(solids) and random.random() < DETAILED_SHARE:
@@ -90,7 +93,11 @@ def make_trials(random):
         else:
             picture, pose = simulated_picture(shape, random, PHOTO_SIZE)
         yield Trial(
-            Search.first_look(retriever, blank, picture), code, pose[:3, :3], is_render
+            Search.first_look(retriever, blank, picture),
+            code,
+            pose[:3, :3],
+            is_render,
+            families == families[code],
         )
 
 
@@ -117,18 +124,26 @@ def fit_ranking(tables, hits):
 
 
 def fit_presence(trials):
-    """Tell a picture's own object from the best other, where they differ plainly."""
-    rows, is_own = [], []
-    for search, code, *_ in trials:
+    """Tell a picture's own object from the best that is left without it.
+
+    That is the best of another family, and a close relative where it differs plainly.
+    """
+    rows, is_own, weights = [], [], []
+    for search, code, *_, relatives in trials:
         first = search.hypotheses[0]
         other = next(each for each in search.hypotheses if each.code != code)
-        if first.code == code and first.logit > other.logit + 3:
-            rows += [search.presence_measures(each) for each in (first, other)]
-            is_own += [True, False]
+        if first.code != code:
+            continue
+        stranger = search.best_of(np.where(relatives, -1, search.matches.best).argmax())
+        rows += [search.presence_measures(each) for each in (first, stranger, other)]
+        is_own += [True, False, False]
+        weights += [1, 0.75, 0.25 * (first.logit > other.logit + 3)]
     measures = np.array(rows)[:, :-1]
     scale = measures.std(axis=0)
-    model = LogisticRegression(C=1 / RIDGE).fit(measures / scale, is_own)
-    return np.r_[model.coef_[0] / scale, model.intercept_]
+    model = LogisticRegression(C=1 / PRESENCE_RIDGE, max_iter=1000).fit(
+        measures / scale, is_own, weights
+    )
+    return np.r_[model.coef_[0] / scale, model.intercept_ - logit(STRANGER_SHARE)]
 
 
 def fit_edge_error(trials):
@@ -147,26 +162,14 @@ def fit_edge_error(trials):
 def fit_weights(trials):
     """Fit each set of weights, given those before it."""
     lists = [trial.search.hypotheses for trial in trials]
-    tables = [
-        np.array(
-            [
-                np.kron(
-                    [1, trial.search.matches.window.sharpness - MIDDLING], each.measures
-                )
-                for each in found
-            ]
-        )
-        for trial, found in zip(trials, lists, strict=True)
-    ]
-    flat = fit_ranking(tables, list(map(Trial.hits, trials, lists)))
-    base, slope = flat.reshape(2, -1)
-    ranking = np.array([base - MIDDLING * slope, slope])
+    tables = [np.array([each.measures for each in found]) for found in lists]
+    ranking = fit_ranking(tables, list(map(Trial.hits, trials, lists)))
     clean = np.quantile(
-        [t.search.matches.window.sharpness for t in trials if t.is_render], 0.05
+        [t.search.matches.window.sharpness for t in trials if t.is_render], 0.02
     )
     for (search, *_), table in zip(trials, tables, strict=True):
         search.weights = search.weights._replace(ranking=ranking, clean=clean)
-        search.rank(list(search.hypotheses), table @ flat)
+        search.rank(list(search.hypotheses), table @ ranking)
     presence = fit_presence(trials)
     calls = [(t, last) for t in trials if (last := t.search.last_finalists())]
     close_call = fit_ranking(

@@ -24,6 +24,8 @@ LEAST_TRIALS, TRIALS_EACH, MOST_TRIALS = 24, 6, 400
 PHOTO_SIZE = 112
 #: One photo in this many shows a stranger: a mesh stretched by a factor in this range.
 STRANGER_EVERY, STRETCH = 4, (1.4, 2.0)
+#: The share of strangers that a score expects among a user's pictures.
+STRANGER_SHARE = 0.1
 #: The trials move the shipped weights' log temperature and log odds by about this much.
 TEMPERATURE_STD, OFFSET_STD = 0.3, 1.0
 #: The threshold admits this share of wrong answers and strangers, within its bounds.
@@ -54,11 +56,16 @@ def calibrate(
     logits, presences = map(np.array, zip(*results, strict=True))
 
     temperature = _fit_temperature(logits[is_known], codes[is_known])
-    offset = _fit_offset(presences, is_known)
+    weights = np.where(
+        is_known, 1, STRANGER_SHARE / (1 - STRANGER_SHARE) * (STRANGER_EVERY - 1)
+    )
+    offset = _fit_offset(presences, is_known, weights)
     probabilities = softmax(logits / temperature, axis=1)
     scores = expit(presences + offset) * probabilities.max(axis=1)
     is_right = is_known & (probabilities.argmax(axis=1) == codes)
-    return Calibration(temperature, offset, _choose_threshold(scores, is_right))
+    return Calibration(
+        temperature, offset, _choose_threshold(scores, is_right, weights)
+    )
 
 
 def simulated_picture(
@@ -108,16 +115,16 @@ def _fit_temperature(logits: NDArray, codes: NDArray) -> float:
     return float(np.exp(minimize_scalar(cost, bounds=(-2, 2)).x))
 
 
-def _fit_offset(presences: NDArray, is_known: NDArray) -> float:
+def _fit_offset(presences: NDArray, is_known: NDArray, weights: NDArray) -> float:
     def cost(offset: float) -> float:
         odds = np.where(is_known, 1, -1) * (presences + offset)
-        return 0.5 * (offset / OFFSET_STD) ** 2 - log_expit(odds).sum()
+        return 0.5 * (offset / OFFSET_STD) ** 2 - weights @ log_expit(odds)
 
     return float(minimize_scalar(cost, bounds=(-5, 5)).x)
 
 
-def _choose_threshold(scores: NDArray, is_right: NDArray) -> float:
+def _choose_threshold(scores: NDArray, is_right: NDArray, weights: NDArray) -> float:
     order = np.argsort(-scores)
-    wrong = np.cumsum(~is_right[order]) / np.arange(1, len(order) + 1)
+    wrong = np.cumsum((~is_right * weights)[order]) / np.cumsum(weights[order])
     lowest = scores[order][wrong <= WRONG_SHARE].min(initial=1)
     return float(np.clip(lowest, *THRESHOLD_BOUNDS))

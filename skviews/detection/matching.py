@@ -43,8 +43,8 @@ FIRST_LOOK = Shortlist(0.12, 3, 16, 3, 0.5, 20)
 #: A clean picture shows the small differences between like parts, and like poses.
 WIDER, DEEPER = Shortlist(0.15, 3, 32, 2, 0.5, 20), Shortlist(0.15, 1, 6, 12, 1.0, 8)
 
-#: A hypothesis's measures: the verifier's, and what retrieval and perspective say.
-MEASURES = (*verification.MEASURES, "similarity", "other poses", "perspective")
+#: A hypothesis's measures: the verifier's, and what retrieval says.
+MEASURES = (*verification.MEASURES, "similarity", "other poses")
 EDGES, SIMILARITY = MEASURES.index("edges"), MEASURES.index("similarity")
 #: The search along each edge's normal, step by step, in pixels: from a template, from
 #: a fitted pose, and in the fine pixels.
@@ -52,8 +52,9 @@ FROM_TEMPLATE = np.array([3, 3, 2.5, 2, 1.5])
 FROM_FIT, IN_FINE = np.array([2, 1.5, 1.5, 1]), np.array([1.5, 1, 1, 0.7])
 #: Rivals within this log likelihood of the best make a close call. So many are kept.
 CLOSE, N_FINALISTS = 5.0, 8
-#: A window this similar to a template is searched without trying another.
-LIKE_KNOWN = 0.77
+#: A window this similar to a template is searched without looking inside it, and
+#: a window inside must be more similar by this much.
+LIKE_KNOWN, CLEARLY = 0.77, 0.03
 #: A fitted distance is uncertain by this share.
 DISTANCE_STD = 0.015
 
@@ -86,7 +87,8 @@ class Search:
             inside = [
                 retriever.match(w, distance) for w in propose_inside(matches.window)
             ]
-            matches = max([matches, *inside], key=_promise)
+            better = [m for m in inside if _promise(m) > _promise(matches) + CLEARLY]
+            matches = better[0] if better else matches
         search = cls(retriever, weights, matches, Verifier(matches.window), distance)
         search.extend(FIRST_LOOK, np.argsort(-matches.best, kind="stable"))
         return search
@@ -108,6 +110,7 @@ class Search:
         if self.is_clean and self.finalists(2 * CLOSE):
             self.extend(WIDER, np.argsort(-self.matches.best, kind="stable"))
             self.extend(DEEPER, np.argsort(-self.logits(), kind="stable"))
+            self._try_in_best_pose(np.argsort(-self.matches.best)[: WIDER.most])
         for each in self.finalists():
             self.verify(each)
         self._sort()
@@ -120,11 +123,6 @@ class Search:
         In a poorer one, gloss and shadow outweigh the details that the network misses.
         """
         return bool(self.matches.window.sharpness > self.weights.clean)
-
-    @property
-    def ranking(self) -> NDArray:
-        """The weights of the measures. A sharp picture trusts its fit more."""
-        return np.array([1, self.matches.window.sharpness]) @ self.weights.ranking
 
     def finalists(self, gap: float = CLOSE) -> list[Hypothesis]:
         """Give those close to the best, at most two an object; none without a rival."""
@@ -147,7 +145,7 @@ class Search:
         An object that was not refined ranks behind the finalists, by its templates.
         """
         gaps = (self.matches.best.max() - self.matches.best).astype(np.float64)
-        slope = 2 * self.ranking[SIMILARITY]
+        slope = 2 * self.weights.ranking[SIMILARITY]
         logits = self.hypotheses[0].logit - CLOSE - slope * gaps
         for each in reversed(self.hypotheses):
             logits[each.code] = each.logit
@@ -171,10 +169,7 @@ class Search:
             polish(each, 1)
             relighter.align(each, 2)
             rows.append([each.logit, *relighter.measure(each)])
-        # The closer the best render comes, the more the residuals tell. A log
-        # residual of -5 is that of a good photo.
-        measures = np.array(rows)
-        return np.hstack([measures, measures * (measures[:, 2].min() + 5)])
+        return np.array(rows)
 
     def extend(self, shortlist: Shortlist, codes: NDArray) -> None:
         """Refine and verify more templates, of objects in the order of `codes`."""
@@ -194,6 +189,15 @@ class Search:
                     self._try(self.retriever.place(self.matches, start, distance))
         self._sort()
 
+    def _try_in_best_pose(self, codes: NDArray) -> None:
+        """Put other meshes in the best one's place: variants of a part share axes."""
+        best = self.hypotheses[0]
+        for code in codes[codes != best.code].tolist():
+            placed = best.window, best.pose.copy(), best.intrinsics.copy()
+            scores = self.matches.best[code], self.matches.other_poses[code]
+            self._try(Hypothesis(code, self.retriever.models[code], *placed, *scores))
+        self._sort()
+
     def _try(self, hypothesis: Hypothesis) -> None:
         edges, geometry = hypothesis.render(0.5)[1], hypothesis.window.geometry
         hypothesis.refine(fit_edges, edges, geometry, FROM_TEMPLATE, 100)
@@ -203,11 +207,9 @@ class Search:
     def verify(self, hypothesis: Hypothesis) -> None:
         """Render and measure a hypothesis, and refine it further with that render."""
         buffers, edges = hypothesis.render()
-        is_calibrated = hypothesis.window.picture.is_calibrated
-        perspective = 0 if is_calibrated else abs(1 / hypothesis.pose[2, 3] - NEARNESS)
         retrieval = hypothesis.similarity, hypothesis.other_poses
         fit = self.verifier.measure(buffers, edges)
-        hypothesis.measures = np.array([*fit, *retrieval, perspective])
+        hypothesis.measures = np.array([*fit, *retrieval])
         if hypothesis.model.has_colors:
             colors = hypothesis.model.shape.colors
             hypothesis.color_odds = self.verifier.color_odds(buffers, colors)
@@ -216,7 +218,7 @@ class Search:
             excess = beyond(hypothesis.distance, self.distance) / DISTANCE_STD
             hypothesis.distance_odds = -2 * float(np.hypot(excess, 2) - 2)
         priors = hypothesis.color_odds + hypothesis.distance_odds
-        hypothesis.logit = float(hypothesis.measures @ self.ranking) + priors
+        hypothesis.logit = float(hypothesis.measures @ self.weights.ranking) + priors
 
     def polish(self, hypothesis: Hypothesis) -> None:
         """Refine a pose as far as the picture allows."""

@@ -21,7 +21,7 @@ WORTH_ZOOMING = 1.2
 MAX_ZOOMS = 3
 #: About the longer side of the thumbnail in which gradients are sought, and the largest
 #: share of a window that makes an object small.
-THUMBNAIL, SMALL = 200, 0.3
+THUMBNAIL, SMALL = 200, 0.6
 #: An object stands alone if it has this share of the picture's gradients, and a small
 #: one is worth a window from that share.
 ALONE, NOTABLE = 0.97, 0.05
@@ -62,14 +62,16 @@ def _framings(picture: Picture) -> list[Window]:
     is_alone = share > ALONE
     first = Window.from_box(picture, with_margin(box) if is_alone else picture.frame)
     windows = [first if is_alone else None, zoomed := _zoom_in(first)]
-    # The network overlooks an object that is small in its window.
+    # The network overlooks a small object, and may take a table's edge for one.
     sides = (blobs.boxes[:, 2:] - blobs.boxes[:, :2]).max(axis=1)
     is_small = sides < SMALL * (first.box[2:] - first.box[:2]).max()
     weights = blobs.weights * is_small
     if weights.max(initial=0) > NOTABLE * blobs.weights.sum():
         box = blobs.boxes[weights.argmax()]
         larger = blobs.points[~is_small[blobs.owners]]
-        if zoomed is None or not _is_detail(box, larger, zoomed):
+        if zoomed is None or not (
+            _area(box) > 0.5 * _area(zoomed.box) or _is_detail(box, larger, zoomed)
+        ):
             windows.append(_zoom_in(Window.from_box(picture, with_margin(box, 0.15))))
     return [window for window in dict.fromkeys(windows) if window is not None]
 

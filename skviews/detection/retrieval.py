@@ -22,8 +22,6 @@ N_TEMPLATES = 400
 TEMPERATURE = 0.04
 #: A template tells the distance to within this share.
 DISTANCE_TOLERANCE = 0.15
-#: Photos resemble one another more than they resemble renders, by about this much.
-PHOTO_HANDICAP = 0.05
 TURNS = Rotation.from_rotvec(np.outer(ROLLS, [0, 0, 1])).as_matrix()
 
 
@@ -61,8 +59,6 @@ class Retriever:
     frames: NDArray
     #: The largest roll of each template, in radians.
     max_rolls: NDArray
-    #: What each template's similarity is lowered by.
-    handicaps: NDArray
     #: For each object, the share of all views that its symmetries leave.
     shares: NDArray
 
@@ -82,7 +78,6 @@ class Retriever:
             joined,
             np.concatenate(frames),
             np.where(is_photo, np.pi, sampling.rolls(joined)),
-            (PHOTO_HANDICAP * is_photo).astype(np.float32),
             n_rendered / sampling.n_views,
         )
 
@@ -90,9 +85,9 @@ class Retriever:
         """Compare a window with every template."""
         harmonics, frame = describe(window.geometry)
         query, owners = project(harmonics), self.index.owners
-        penalties = self.handicaps
+        penalties = np.zeros(len(owners), np.float32)
         if distance is not None:
-            penalties = penalties + self._distance_penalties(window, frame, distance)
+            penalties += self._distance_penalties(window, frame, distance)
         scores = self.index.best_similarities(query) - penalties
         counts = np.bincount(owners)
         highest = np.maximum.reduceat(scores, counts.cumsum() - counts)

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 class Weights(NamedTuple):
     """Each array goes with a vector that `matching` or `relighting` makes."""
 
-    #: Of a hypothesis's measures, and of those times the window's sharpness, for its
-    #: log likelihood against its rivals.
+    #: Of a hypothesis's measures, for its log likelihood against its rivals.
     ranking: NDArray
     #: Of that log likelihood and the measures of the pixels, in a close call.
     close_call: NDArray
