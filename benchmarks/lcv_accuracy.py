@@ -11,7 +11,7 @@ import numpy as np
 from lcv import PAPER_OBJECTS, all_objects, around
 
 from skviews import LCVTemplateClassifier
-from skviews._core.figure import figure_mask
+from skviews._image.foreground import figure_mask
 from skviews.datasets import load_images, load_meshes, render_views, view_sphere
 from skviews.lcv import LCVPrior
 from skviews.metrics import angular_error

@@ -6,7 +6,7 @@ A call gives (score, label, box) for each detection, the best first.
 import cv2
 import numpy as np
 
-from skviews._core.boxes import box_iou, box_of
+from skviews._image.boxes import box_iou, box_of
 
 SCALES = np.geomspace(0.63, 1.52, 8)
 ROLLS = -10, 0, 10

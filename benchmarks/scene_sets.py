@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from sklearn.utils import Bunch
 
-from skviews._core.boxes import box_iou
-from skviews._core.crop_stacks import with_channels
+from skviews._image.boxes import box_iou
+from skviews._image.crop_stacks import with_channels
 from skviews.datasets import (
     load_images,
     load_meshes,

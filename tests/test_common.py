@@ -20,6 +20,8 @@ ESTIMATORS = [
 ]
 LAYERS = [
     {"_core"},
+    {"_io"},
+    {"_image"},
     {"geometry"},
     {"_rendering"},
     {"features", "classifiers", "model_selection", "metrics"},

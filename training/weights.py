@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression, QuantileRegressor
 from solids import random_family, to_shape, to_trimesh, with_details
 from tqdm import trange
 
-from skviews._core.sources import read_named
+from skviews._io.sources import read_named
 from skviews.datasets import make_part_meshes, render_views, view_sphere
 from skviews.detection import weights as shipped
 from skviews.detection.calibration import STRANGER_SHARE, simulated_picture

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from skviews._core.files import atomic_path
+from skviews._io.files import atomic_path
 from skviews.recognizer import ViewRecognizer
 
 MAX_PLOTTED = 100

@@ -16,9 +16,9 @@ from skviews._cli.figures import check_plot, save_plot
 from skviews._cli.fit import open_model
 from skviews._cli.messages import complain
 from skviews._core.parallel import map_items
-from skviews._core.picture_files import is_picture_name
 from skviews._core.ranges import check_range
-from skviews._core.spreadsheets import as_plain_text
+from skviews._io.picture_files import is_picture_name
+from skviews._io.spreadsheets import as_plain_text
 from skviews.recognizer import ViewRecognizer
 
 #: The columns after the file's name, and the decimals of those that are numbers.

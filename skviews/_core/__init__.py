@@ -1,1 +1,1 @@
-"""What the estimators share: pictures, viewpoints, triangles and parallel work."""
+"""What the estimators share: labels, viewpoints, compiled loops and parallel work."""

@@ -13,8 +13,8 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 from sklearn.utils import Bunch
 
-from skviews._core.files import StrPath
-from skviews._core.picture_files import is_picture_name
+from skviews._io.files import StrPath
+from skviews._io.picture_files import is_picture_name
 from skviews.datasets._mesh_files import load_meshes
 from skviews.geometry import Camera, check_poses, make_poses
 

@@ -10,7 +10,7 @@ from zipfile import ZipFile
 import pooch
 from sklearn.utils import Bunch
 
-from skviews._core.files import StrPath, atomic_path
+from skviews._io.files import StrPath, atomic_path
 from skviews.datasets._load_images import load_images
 
 

@@ -1,12 +1,12 @@
 """The layout of a folder of pictures: which file shows which object."""
 
 import re
-import unicodedata
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from skviews._core.picture_files import is_picture_name
+from skviews._io.files import composed, folded
+from skviews._io.picture_files import is_picture_name
 
 #: The table of viewpoints, at the top or in an object's folder.
 TABLE_NAME = "viewpoints.csv"
@@ -92,21 +92,6 @@ def subfolders(folder: Path) -> list[Path]:
 def is_hidden(name: str) -> bool:
     """Tell whether a folder of this name belongs to the system, not to the user."""
     return name.startswith(".") or name in _SYSTEM_FOLDERS
-
-
-def composed(name: str) -> str:
-    """Spell a file's name in one way, whatever the system.
-
-    macOS may store a letter and its accent apart, and an ASCII locale leaves UTF-8
-    undecoded.
-    """
-    text = name.encode(errors="surrogateescape").decode(errors="surrogateescape")
-    return unicodedata.normalize("NFC", text)
-
-
-def folded(name: str) -> str:
-    """Give the form in which Windows and macOS compare names."""
-    return composed(name).casefold()
 
 
 def _natural_order(path: Path) -> tuple[list[str | int], str]:

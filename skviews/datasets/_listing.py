@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.files import StrPath
 from skviews._core.viewpoints import check_viewpoints
+from skviews._io.files import StrPath
 from skviews.datasets._layout import (
     FLAT_NAME,
     TABLE_NAME,

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Bunch
 
-from skviews._core.files import StrPath
 from skviews._core.parallel import map_items
-from skviews._core.picture_files import MAX_SIDE, read_image
+from skviews._io.files import StrPath
+from skviews._io.picture_files import MAX_SIDE, read_image
 from skviews.datasets._listing import list_images
 
 

@@ -8,15 +8,15 @@ import numpy as np
 import trimesh
 from sklearn.utils._param_validation import StrOptions, validate_params
 
+from skviews._io.mesh_checks import MAX_FILE_BYTES, check_mesh
+from skviews._io.mesh_formats import gltf, obj, off, ply, step, stl, threemf
+from skviews._io.mesh_formats.parts import join_parts
 from skviews.datasets._listing import (
     MESH_SUFFIXES,
     list_meshes,
     meshes_in_subfolders,
     spare_copies,
 )
-from skviews.datasets._mesh_checks import MAX_FILE_BYTES, check_mesh
-from skviews.datasets._mesh_formats import gltf, obj, off, ply, step, stl, threemf
-from skviews.datasets._mesh_formats.parts import join_parts
 
 _READERS = {
     ".3mf": threemf.read_3mf,

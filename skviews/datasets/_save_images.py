@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from skviews._core.files import StrPath, atomic_path
 from skviews._core.parallel import map_items
-from skviews._core.pictures import to_uint8
-from skviews._core.sources import check_picture
 from skviews._core.viewpoints import check_viewpoints
-from skviews.datasets._layout import MASKS_NAME, TABLE_NAME, folded, is_hidden
+from skviews._io.files import StrPath, atomic_path, folded
+from skviews._io.pictures import to_uint8
+from skviews._io.sources import check_picture
+from skviews.datasets._layout import MASKS_NAME, TABLE_NAME, is_hidden
 from skviews.datasets._viewpoint_table import write_viewpoints
 
 

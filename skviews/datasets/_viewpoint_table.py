@@ -13,10 +13,10 @@ import charset_normalizer
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.picture_files import is_picture_name
-from skviews._core.spreadsheets import as_plain_text
 from skviews._core.viewpoints import angle_between
-from skviews.datasets._layout import composed, folded
+from skviews._io.files import composed, folded
+from skviews._io.picture_files import is_picture_name
+from skviews._io.spreadsheets import as_plain_text
 
 _COLUMNS = ("file", "azimuth", "elevation")
 _HEADING = re.compile(

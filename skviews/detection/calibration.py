@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from scipy.special import expit, log_expit, logsumexp, softmax
 
 from skviews._core.parallel import map_items
-from skviews._core.sources import NamedPicture
+from skviews._io.sources import NamedPicture
 from skviews._rendering.photos import simulate_photo
 from skviews._rendering.shapes import Shape, make_shape
 from skviews.detection.matching import search_group

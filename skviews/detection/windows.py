@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.ground import flatten_alpha
-from skviews._core.pictures import to_uint8
-from skviews._core.sources import NamedPicture
+from skviews._image.background import flatten_alpha
+from skviews._io.pictures import to_uint8
+from skviews._io.sources import NamedPicture
 from skviews._rendering.geometry_map import EDGE, N_CHANNELS
 from skviews.detection.network import BLOCK, SIZE, estimate_geometry
 from skviews.geometry import Camera, make_poses

@@ -11,10 +11,10 @@ from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
-from skviews._core.crop import DEFAULT_MARGIN, DEFAULT_SIZE, Crop, crop_picture
-from skviews._core.figure import figure_mask, resize_mask
-from skviews._core.ground import BACKGROUND_CONSTRAINT, Background
-from skviews._core.sources import (
+from skviews._image.background import BACKGROUND_CONSTRAINT, Background
+from skviews._image.crop import DEFAULT_MARGIN, DEFAULT_SIZE, Crop, crop_picture
+from skviews._image.foreground import figure_mask, resize_mask
+from skviews._io.sources import (
     NamedPicture,
     Pictures,
     check_one_each,

@@ -17,19 +17,25 @@ from sklearn.utils import Tags, check_random_state, column_or_1d
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
-from skviews._core import virtual
-from skviews._core.crop_stacks import crop_all, open_fitted, with_channels
-from skviews._core.ground import BACKGROUND_CONSTRAINT, Background
 from skviews._core.parallel import map_items
-from skviews._core.pictures import is_tiny
-from skviews._core.sources import Pictures, check_one_each, map_parts, open_pictures
+from skviews._image import augmentation
+from skviews._image.background import BACKGROUND_CONSTRAINT, Background
+from skviews._image.crop_stacks import crop_all, open_fitted, with_channels
+from skviews._io.pictures import is_tiny
+from skviews._io.sources import Pictures, check_one_each, map_parts, open_pictures
 from skviews.features._metric import appearance_metric, layout_metric
 from skviews.features._pooling import describe
 
 #: The metrics are learnt from at most this many views, and virtual views of them.
 MAX_VIEWS, MAX_VIRTUAL = 2500, 1000
 #: The kinds of those virtual views, and their roll in degrees.
-KINDS = [(), virtual.STRAINED, virtual.RELIT, virtual.PHOTOGRAPHED, virtual.MISCUT]
+KINDS = [
+    (),
+    augmentation.STRAINED,
+    augmentation.RELIT,
+    augmentation.PHOTOGRAPHED,
+    augmentation.MISCUT,
+]
 ROLL = 18.0
 #: The layout's length beside the appearance's, for classifiers that take both at once.
 LAYOUT_SHARE = 0.25
@@ -228,11 +234,11 @@ class ViewDescriptor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         masks: NDArray,
         rows: NDArray,
         seed: int,
-        kind: tuple[int, virtual.Changes],
+        kind: tuple[int, augmentation.Changes],
     ) -> NDArray:
         """Measure how far virtual views of one kind move from their real ones."""
         views = np.arange(min(3 * len(images), MAX_VIRTUAL)) % len(images)
-        images, masks, _ = virtual.virtual_views(
+        images, masks, _ = augmentation.virtual_views(
             images[views], masks[views], kind[1], ROLL, [seed, kind[0]]
         )
         return self._histograms(images, masks)[:, 0] - rows[views]

@@ -13,15 +13,15 @@ from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from skviews._core.compiled import read_only
-from skviews._core.ground import (
+from skviews._core.parallel import map_chunks
+from skviews._image.background import (
     BACKGROUND_CONSTRAINT,
     Background,
     flatten_alpha,
     ground_colour,
     ground_noise,
 )
-from skviews._core.parallel import map_chunks
-from skviews._core.pictures import (
+from skviews._io.pictures import (
     check_pictures,
     chunk_of,
     is_tiny,

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.compiled import inline, kernel
-from skviews._core.shades import RIM, flat_planes
+from skviews._image.shades import RIM, flat_planes
 
 F = np.float32
 

@@ -11,7 +11,6 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from skviews._core.ground import BACKGROUND_CONSTRAINT, Background
 from skviews._core.labels import (
     UnknownLabelMixin,
     check_labels,
@@ -19,8 +18,9 @@ from skviews._core.labels import (
     with_unknown,
 )
 from skviews._core.parallel import map_chunks
-from skviews._core.pictures import check_pictures
 from skviews._core.viewpoints import check_viewpoints
+from skviews._image.background import BACKGROUND_CONSTRAINT, Background
+from skviews._io.pictures import check_pictures
 from skviews.lcv._catalogue.search import Search
 from skviews.lcv._catalogue.views import Catalogue
 from skviews.lcv._coefficients import check_bounds, check_coefficients

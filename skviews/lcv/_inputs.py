@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skviews._core.sources import check_picture
+from skviews._io.sources import check_picture
 
 
 def check_image(image: ArrayLike, size: tuple[int, ...]) -> NDArray:

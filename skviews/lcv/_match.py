@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.pictures import to_float
+from skviews._io.pictures import to_float
 from skviews.lcv._coefficients import to_complex
 from skviews.lcv._constraints import jacobian
 from skviews.lcv._fitting.problem import Problem, Solution

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skviews._core.ground import Background
+from skviews._image.background import Background
 from skviews.lcv._catalogue.search import Search
 from skviews.lcv._fitting.target import Target
 from skviews.lcv._images.picture import Picture

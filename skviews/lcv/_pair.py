@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skviews._core.ground import Background
-from skviews._core.sources import check_picture
 from skviews._core.viewpoints import angle_between, check_viewpoints
+from skviews._image.background import Background
+from skviews._io.sources import check_picture
 from skviews.lcv._coefficients import (
     check_coefficients,
     design_matrix,

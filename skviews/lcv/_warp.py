@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.compiled import kernel
-from skviews._core.triangles import pixel_range, row_span, top_down
+from skviews._image.triangles import pixel_range, row_span, top_down
 
 
 @kernel

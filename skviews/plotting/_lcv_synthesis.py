@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skviews._core.pictures import from_pillow, to_float
+from skviews._io.pictures import from_pillow, to_float
 from skviews.lcv import LCVTemplateClassifier, Match
 from skviews.lcv._inputs import check_image
 

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from skviews._core.pictures import to_uint8
-from skviews._core.sources import read_whole
+from skviews._io.pictures import to_uint8
+from skviews._io.sources import read_whole
 
 #: A photo is drawn with about this many pixels along its longer side at most.
 MAX_SIDE = 1600

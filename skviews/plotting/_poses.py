@@ -9,7 +9,7 @@ from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike, NDArray
 from trimesh import Trimesh
 
-from skviews.datasets._mesh_checks import Meshes, check_mesh
+from skviews._io.mesh_checks import Meshes, check_mesh
 from skviews.geometry import Camera, check_camera, check_poses, transform_points
 from skviews.plotting._photo import add_caption, show_photo
 from skviews.plotting._visible_edges import visible_edges

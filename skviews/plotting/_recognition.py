@@ -10,9 +10,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.crop_stacks import open_fitted
-from skviews._core.pictures import to_uint8
-from skviews._core.sources import as_list
+from skviews._image.crop_stacks import open_fitted
+from skviews._io.pictures import to_uint8
+from skviews._io.sources import as_list
 from skviews.plotting._text import viewpoint_text
 
 PAIRS_IN_A_ROW = 4

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from trimesh import Trimesh
 
+from skviews._io.mesh_checks import face_normals
 from skviews._rendering.shapes import Shape, make_shape
-from skviews.datasets._mesh_checks import face_normals
 from skviews.datasets._rendering.paint import has_own_colours, own_colours
 from skviews.datasets._rendering.surface import Surface
 from skviews.geometry import make_poses

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
-from skviews._core.ground import Background
-from skviews._core.sources import NamedPicture, PictureList, Pictures, as_list
+from skviews._image.background import Background
+from skviews._io.sources import NamedPicture, PictureList, Pictures, as_list
 from skviews.recognizer._photos.model import Evidence, PhotoModel
 
 if TYPE_CHECKING:  # A catalogue of photos is spared the import of trimesh.

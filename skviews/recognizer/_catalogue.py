@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.labels import encode_labels, is_among
-from skviews._core.pictures import MIN_SIDE, is_tiny
+from skviews._io.pictures import MIN_SIDE, is_tiny
 from skviews.recognizer._answers import (
     Answerer,
     MeshAnswerer,

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from skviews import __version__
-from skviews._core.files import StrPath, atomic_path
+from skviews._io.files import StrPath, atomic_path
 from skviews.classifiers import LocalRidgeClassifier
 from skviews.features import ViewDescriptor
 from skviews.recognizer._catalogue import Catalogue

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from skviews._core.labels import members
 from skviews._core.parallel import map_items
-from skviews._core.sources import Pictures, check_one_each, map_parts, take_pictures
+from skviews._io.sources import Pictures, check_one_each, map_parts, take_pictures
 from skviews.geometry import Camera, check_camera
 from skviews.recognizer._answers import Answer, Answerer, Columns
 

@@ -12,11 +12,11 @@ from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from skviews._core.cache import Cache
-from skviews._core.crop_stacks import open_fitted
-from skviews._core.files import StrPath
-from skviews._core.ground import BACKGROUND_CONSTRAINT, Background
 from skviews._core.labels import UnknownLabelMixin, with_unknown
-from skviews._core.sources import input_restored_on_error, read_named
+from skviews._image.background import BACKGROUND_CONSTRAINT, Background
+from skviews._image.crop_stacks import open_fitted
+from skviews._io.files import StrPath
+from skviews._io.sources import input_restored_on_error, read_named
 from skviews.geometry import check_distance
 from skviews.recognizer import _model_file
 from skviews.recognizer._answers import ANGLES, Columns, Options

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self
 
 from sklearn.utils import check_random_state
 
-from skviews._core.ground import Background
+from skviews._image.background import Background
 
 #: What ``max_roll="auto"`` stands for, in degrees.
 PHOTO_ROLL, MESH_ROLL = 15, 180

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skviews._core.crop_stacks import crop_all, open_fitted
 from skviews._core.labels import check_labels, is_among
-from skviews._core.pictures import is_tiny
-from skviews._core.sources import (
+from skviews._core.viewpoints import check_viewpoints
+from skviews._image.crop_stacks import crop_all, open_fitted
+from skviews._io.pictures import is_tiny
+from skviews._io.sources import (
     PictureList,
     Pictures,
     check_one_each,
@@ -18,7 +19,6 @@ from skviews._core.sources import (
     open_pictures,
     take_pictures,
 )
-from skviews._core.viewpoints import check_viewpoints
 from skviews.recognizer._views import StoredViews
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.crop import DEFAULT_SIZE
-from skviews._core.crop_stacks import with_channels
+from skviews._image.crop import DEFAULT_SIZE
+from skviews._image.crop_stacks import with_channels
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from skviews._core.boxes import box_iou
-from skviews._core.sources import NamedPicture
+from skviews._image.boxes import box_iou
+from skviews._io.sources import NamedPicture
 from skviews.detection.proposals import propose_windows
 from skviews.detection.windows import Picture, Window
 from skviews.geometry import Camera

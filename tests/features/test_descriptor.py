@@ -5,7 +5,7 @@ from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
 
 from skviews import ViewDescriptor
-from skviews._core.crop_stacks import crop_all
+from skviews._image.crop_stacks import crop_all
 from skviews.features import _histograms, _pooling, _responses
 
 

@@ -13,7 +13,7 @@ from PIL import Image
 
 from skviews import ViewRecognizer
 from skviews._cli import main
-from skviews._core.boxes import box_iou, box_of
+from skviews._image.boxes import box_iou, box_of
 from skviews.datasets import (
     load_images,
     make_chair_meshes,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skviews._core.delaunay import fill_polygons, polygon_edges
+from skviews._image.delaunay import fill_polygons, polygon_edges
 from skviews.datasets._procedural.solids import Solid, circle
 
 

@@ -9,8 +9,8 @@ from trimesh import Trimesh
 from trimesh.visual import ColorVisuals, TextureVisuals
 from trimesh.visual.material import PBRMaterial, SimpleMaterial
 
-from skviews._core.picture_files import to_8_bits
-from skviews.datasets._mesh_colours import UNCOLOURED, to_linear, to_srgb, to_unit_range
+from skviews._io.mesh_colours import UNCOLOURED, to_linear, to_srgb, to_unit_range
+from skviews._io.picture_files import to_8_bits
 from skviews.datasets._rendering.surface import Surface
 
 #: Faces are not split further once there are this many.

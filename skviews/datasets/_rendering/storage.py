@@ -8,7 +8,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.files import atomic_path
+from skviews._io.files import atomic_path
 
 
 def join_batches(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from trimesh import Trimesh
 
-from skviews.datasets._mesh_checks import face_normals
+from skviews._io.mesh_checks import face_normals
 from skviews.geometry import make_poses
 
 

@@ -12,7 +12,7 @@ from sklearn.utils import Bunch
 from sklearn.utils._param_validation import Interval, StrOptions, validate_params
 
 from skviews._core.viewpoints import to_directions
-from skviews.datasets._mesh_checks import Meshes, check_meshes
+from skviews._io.mesh_checks import Meshes, check_meshes
 from skviews.datasets._rendering.batches import Job
 from skviews.datasets._rendering.framing import centred_camera, framing_distance
 from skviews.datasets._rendering.poses import (

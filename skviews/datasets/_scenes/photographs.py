@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from skviews._core.pictures import to_uint8
+from skviews._io.pictures import to_uint8
 
 SHIPPED = {
     "skimage.data": (

@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.utils import Bunch, check_random_state
 from sklearn.utils._param_validation import Interval, validate_params
 
-from skviews._core.boxes import box_of
 from skviews._core.ranges import check_range
-from skviews._core.sources import PictureList
 from skviews._core.viewpoints import check_viewpoints
+from skviews._image.boxes import box_of
+from skviews._io.sources import PictureList
 from skviews.datasets._chair_views import make_chairs
 from skviews.datasets._scenes.photographs import shipped_photographs
 from skviews.datasets._scenes.stage import Placed, Stage

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from skviews._core.figure import Cutout
-from skviews._core.segmentation.planes import bounding_window
-from skviews._core.warping import rolling
+from skviews._image.foreground import Cutout
+from skviews._image.segmentation.planes import bounding_window
+from skviews._image.warping import rolling
 
 #: The standard deviation of the blur that blends an edge into the scene, in pixels.
 FEATHER = 0.6

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.figure import cut_out, resize_mask
-from skviews._core.sources import PictureList
+from skviews._image.foreground import cut_out, resize_mask
+from skviews._io.sources import PictureList
 from skviews.datasets._scenes.photographs import random_part
 from skviews.datasets._scenes.sprites import RIM, Sprite, oval_sprite, posed_sprite
 

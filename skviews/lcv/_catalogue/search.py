@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.pictures import is_tiny
+from skviews._io.pictures import is_tiny
 from skviews.lcv._catalogue.shortlist import Candidate, Shortlist, pair_around
 from skviews.lcv._catalogue.views import Catalogue
 from skviews.lcv._fitting.optimizers import Optimizer

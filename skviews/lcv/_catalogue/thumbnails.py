@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.pictures import is_tiny
+from skviews._io.pictures import is_tiny
 from skviews.lcv._fitting.target import Target
 from skviews.lcv._images.grid import Grid, blur
 from skviews.lcv._images.picture import grey_planes

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.cache import Cache
-from skviews._core.ground import Background
 from skviews._core.labels import members
 from skviews._core.nearest import ViewIndex, squared_norms
-from skviews._core.pictures import is_tiny
 from skviews._core.viewpoints import to_directions
+from skviews._image.background import Background
+from skviews._io.pictures import is_tiny
 from skviews.lcv._catalogue.thumbnails import describe, thumbnail
 from skviews.lcv._correspondence.baseline import MAX_BASELINE, MIN_BASELINE, Baseline
 from skviews.lcv._correspondence.landmarks import check_pair, pair_fault

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage.measure import find_contours
 
-from skviews._core.delaunay import fill_polygons, polygon_edges
+from skviews._image.delaunay import fill_polygons, polygon_edges
 from skviews.lcv._images.grid import Grid, to_xy
 
 #: Cells between neighbouring vertices of the outline, and inside it.

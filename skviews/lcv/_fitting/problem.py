@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.pictures import is_tiny
+from skviews._io.pictures import is_tiny
 from skviews.lcv._constraints import Affine, Constraint, Free
 from skviews.lcv._fitting.likelihood import Likelihood, Trial
 from skviews.lcv._fitting.target import Target, local_ground

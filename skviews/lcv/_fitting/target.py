@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from skviews._core.segmentation.planes import Window
+from skviews._image.segmentation.planes import Window
 from skviews.lcv._coefficients import Placement
 from skviews.lcv._images.grid import Raster
 from skviews.lcv._images.picture import WHOLE, Picture, block_level, grey_planes

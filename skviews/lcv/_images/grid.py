@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skviews._core.resampling import resample
-from skviews._core.segmentation.planes import Window
+from skviews._image.resampling import resample
+from skviews._image.segmentation.planes import Window
 from skviews.lcv._images.sampling import bilinear
 
 

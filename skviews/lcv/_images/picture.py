@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.figure import Cutout, cut_out
-from skviews._core.ground import Background, flatten_alpha, ground_colour
-from skviews._core.pictures import LUMA, is_tiny, white_level
-from skviews._core.resampling import block_means
-from skviews._core.segmentation.planes import Window, bounding_window
+from skviews._image.background import Background, flatten_alpha, ground_colour
+from skviews._image.foreground import Cutout, cut_out
+from skviews._image.resampling import block_means
+from skviews._image.segmentation.planes import Window, bounding_window
+from skviews._io.pictures import LUMA, is_tiny, white_level
 from skviews.lcv._images.grid import Grid, Raster
 
 #: What is large is first averaged in blocks, as long as this many remain along it.

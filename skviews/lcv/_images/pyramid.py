@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.segmentation.planes import Window, enlarge_window
+from skviews._image.segmentation.planes import Window, enlarge_window
 from skviews.lcv._images.grid import Raster
 from skviews.lcv._images.picture import Picture, block_level
 

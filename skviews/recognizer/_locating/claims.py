@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
-from skviews._core.boxes import box_iou
 from skviews._core.viewpoints import angle_between
+from skviews._image.boxes import box_iou
 from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._locating.hypotheses import SAME_PLACE
 from skviews.recognizer._locating.verifying.sightings import Sighting

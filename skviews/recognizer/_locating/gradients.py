@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.compiled import kernel
-from skviews._core.segmentation.filters import dilate
+from skviews._image.segmentation.filters import dilate
 
 F = np.float32
 #: A change of hue counts this many times as much as one of brightness.

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.boxes import box_iou
+from skviews._image.boxes import box_iou
 
 #: Boxes that overlap more than this are at one place.
 SAME_PLACE = 0.5

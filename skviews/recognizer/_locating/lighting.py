@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.pictures import LUMA
+from skviews._io.pictures import LUMA
 
 #: The least and greatest gain, and the greatest offset in levels.
 GAINS, MAX_OFFSET = (0.4, 2.5), 40

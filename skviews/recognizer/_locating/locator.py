@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from skviews._core.cache import Cache
 from skviews._core.ranges import check_range
-from skviews._core.sources import read_whole
+from skviews._io.sources import read_whole
 from skviews.recognizer._locating.claims import settle, to_detection
 from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._locating.prepared import PreparedViews

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.ground import flatten_alpha
-from skviews._core.pictures import to_uint8
-from skviews._core.segmentation.filters import dilate, halve
-from skviews._core.segmentation.planes import is_grey, to_planes
+from skviews._image.background import flatten_alpha
+from skviews._image.segmentation.filters import dilate, halve
+from skviews._image.segmentation.planes import is_grey, to_planes
+from skviews._io.pictures import to_uint8
 from skviews.recognizer._locating.gradients import FLOOR, Edges, measure_edges
 
 #: A view's pixel spans at most this many of the octave that it is aligned in.

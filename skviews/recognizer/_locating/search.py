@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.boxes import box_iou
 from skviews._core.viewpoints import angle_between
+from skviews._image.boxes import box_iou
 from skviews.recognizer._locating.aligning.aligner import SketchAligner
 from skviews.recognizer._locating.claims import settle
 from skviews.recognizer._locating.hypotheses import SAME_PLACE, Hypotheses

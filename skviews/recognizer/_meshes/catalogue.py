@@ -11,7 +11,7 @@ from scipy.special import log_softmax
 from trimesh import Trimesh
 
 from skviews._core.parallel import map_items
-from skviews._core.sources import NamedPicture
+from skviews._io.sources import NamedPicture
 from skviews.detection import matching
 from skviews.detection.calibration import Calibration, calibrate
 from skviews.detection.hypotheses import Hypothesis

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from trimesh import Trimesh
 
-from skviews._core.crop import check_mask
-from skviews._core.figure import resize_mask
-from skviews._core.pictures import to_uint8
-from skviews._core.sources import NamedPicture, as_list
+from skviews._image.crop import check_mask
+from skviews._image.foreground import resize_mask
+from skviews._io.mesh_checks import check_meshes
+from skviews._io.pictures import to_uint8
+from skviews._io.sources import NamedPicture, as_list
 from skviews.datasets import load_meshes
-from skviews.datasets._mesh_checks import check_meshes
 from skviews.recognizer._training import TrainingPictures
 from skviews.recognizer._views import StoredViews
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from skviews._core.boxes import box_of
-from skviews._core.crop_stacks import crop_all
-from skviews._core.sources import NamedPicture
+from skviews._image.boxes import box_of
+from skviews._image.crop_stacks import crop_all
+from skviews._io.sources import NamedPicture
 from skviews.datasets import render_views, view_sphere
 from skviews.detection.reports import report_pose, silhouette
 from skviews.detection.retrieval import Retriever

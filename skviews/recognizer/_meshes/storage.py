@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.sources import check_picture
+from skviews._io.sources import check_picture
 from skviews._rendering.shapes import make_shape
 from skviews.detection.calibration import Calibration
 from skviews.detection.descriptor import N_HARMONICS, N_TERMS

@@ -11,8 +11,8 @@ from sklearn.utils import gen_batches
 
 from skviews._core.nearest import Barred
 from skviews._core.parallel import map_items
-from skviews._core.pictures import is_tiny
-from skviews._core.virtual import MISCUT, PHOTOGRAPHED, RELIT, virtual_views
+from skviews._image.augmentation import MISCUT, PHOTOGRAPHED, RELIT, virtual_views
+from skviews._io.pictures import is_tiny
 from skviews.classifiers import LocalRidgeClassifier
 from skviews.features import ViewDescriptor
 from skviews.recognizer._photos.features import describe

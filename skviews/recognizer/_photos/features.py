@@ -9,8 +9,8 @@ from scipy import sparse
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from skviews._core.virtual import crop_to_planes, planes_to_crop
-from skviews._core.warping import rolling, warp
+from skviews._image.augmentation import crop_to_planes, planes_to_crop
+from skviews._image.warping import rolling, warp
 from skviews.features import ViewDescriptor
 from skviews.recognizer._views import StoredViews
 

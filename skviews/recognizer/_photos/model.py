@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from skviews._core.crop_stacks import crop_all, with_channels
-from skviews._core.ground import Background
 from skviews._core.labels import encode_labels
-from skviews._core.pictures import is_tiny
-from skviews._core.sources import Pictures
+from skviews._image.background import Background
+from skviews._image.crop_stacks import crop_all, with_channels
+from skviews._io.pictures import is_tiny
+from skviews._io.sources import Pictures
 from skviews.features import ViewDescriptor
 from skviews.recognizer._locating.locator import Locator
 from skviews.recognizer._matcher import ViewMatcher

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.warping import rolling
+from skviews._image.warping import rolling
 from skviews._rendering.geometry_map import EDGE, MASK, NORMAL_X, NORMAL_Y
 from skviews.detection.descriptor import find_frame
 

@@ -7,8 +7,8 @@ shadows. The locator needs no segmentation, and its mask gives a better crop.
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.crop import Crop, crop_object
-from skviews._core.ground import Background
+from skviews._image.background import Background
+from skviews._image.crop import Crop, crop_object
 from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._locating.locator import Locator
 from skviews.recognizer._photos.ensemble import Predictions

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import gen_batches
 
-from skviews._core.pictures import is_tiny
-from skviews._core.virtual import virtual_views
+from skviews._image.augmentation import virtual_views
+from skviews._io.pictures import is_tiny
 from skviews.recognizer._photos.ensemble import Ensemble
 from skviews.recognizer._photos.features import describe
 from skviews.recognizer._views import StoredViews

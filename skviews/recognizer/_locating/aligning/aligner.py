@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.pictures import LUMA
+from skviews._io.pictures import LUMA
 from skviews.recognizer._locating import weights
 from skviews.recognizer._locating.aligning.evidence import (
     close_evidence,

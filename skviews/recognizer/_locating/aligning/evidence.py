@@ -21,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.nearest import squared_norms
-from skviews._core.pictures import LUMA
+from skviews._io.pictures import LUMA
 from skviews.recognizer._locating.aligning.fit import BUMPS, RADIUS, SQUEEZE, Fit
 from skviews.recognizer._locating.occlusion import shown
 from skviews.recognizer._locating.scene import COLOUR

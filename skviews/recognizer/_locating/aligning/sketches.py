@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.segmentation.filters import blur
+from skviews._image.segmentation.filters import blur
 from skviews.recognizer._locating.gradients import erode, measure_edges
 from skviews.recognizer._locating.occlusion import cut_lines
 

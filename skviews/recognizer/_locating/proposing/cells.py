@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from skviews._core.resampling import resample
+from skviews._image.resampling import resample
 from skviews.recognizer._locating.gradients import FLOOR
 
 #: A window is this many cells across, as is a stored view.

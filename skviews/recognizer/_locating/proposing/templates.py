@@ -10,8 +10,8 @@ from sklearn.utils import gen_batches
 
 from skviews._core.labels import members
 from skviews._core.nearest import ViewIndex
-from skviews._core.resampling import resample
-from skviews._core.segmentation.filters import dilate
+from skviews._image.resampling import resample
+from skviews._image.segmentation.filters import dilate
 from skviews.recognizer._locating.gradients import measure_edges
 from skviews.recognizer._locating.hypotheses import first_of_each, turning
 from skviews.recognizer._locating.proposing.cells import CELLS, HARMONICS, edge_channels

@@ -20,9 +20,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.pictures import LUMA
-from skviews._core.segmentation.filters import blur, dilate
-from skviews._core.segmentation.planes import inpaint
+from skviews._image.segmentation.filters import blur, dilate
+from skviews._image.segmentation.planes import inpaint
+from skviews._io.pictures import LUMA
 from skviews.recognizer._locating.gradients import erode, gradient, squared
 from skviews.recognizer._locating.lighting import Light
 from skviews.recognizer._locating.occlusion import cut_lines, shown

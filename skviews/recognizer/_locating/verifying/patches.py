@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from skviews._core.resampling import resample
+from skviews._image.resampling import resample
 from skviews.recognizer._locating.scene import Scene, octave_for
 
 #: The ground that is kept round a box, in the patch's pixels.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.boxes import box_of
+from skviews._image.boxes import box_of
 from skviews.lcv import Match
 from skviews.recognizer._locating import weights
 from skviews.recognizer._locating.hypotheses import Hypotheses

@@ -1,4 +1,0 @@
-"""The steps by which `skviews._core.figure` tells an object from its ground.
-
-Pictures are C-contiguous float32 planes ``(c, h, w)``, with levels in 0..255.
-"""

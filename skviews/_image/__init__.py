@@ -1,0 +1,1 @@
+"""Operations on pixels: foreground, crops, warps and triangles."""

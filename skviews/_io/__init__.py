@@ -1,0 +1,1 @@
+"""Pictures, meshes and tables as users hand them over, read and checked."""
