@@ -14,10 +14,11 @@ from torch import nn
 from torch.nn import functional
 from tqdm import trange
 
+from skviews._image.unet import u_net
 from skviews._rendering.geometry_map import EDGE_COS, N_CHANNELS, NORMAL_X
 from skviews._rendering.photos import simulate_photo
 from skviews.detection import network
-from skviews.detection.network import LAYERS, N_OUTPUTS, SIZE, normalize, u_net
+from skviews.detection.network import LAYERS, SIZE, normalize
 
 BATCH, PHOTOS_A_SHAPE, LEARNING_RATE = 16, 8, 3e-3
 #: Geometry maps are kept as int8, times this.
@@ -25,40 +26,41 @@ UNIT = 80
 
 
 class UNet(nn.Module):
-    """The trainable twin of `estimate_geometry`, with batch normalisation."""
+    """The trainable twin of `Network`, with batch normalisation."""
 
-    def __init__(self):
+    def __init__(self, layers):
         super().__init__()
+        self.layers = layers
         # Matrices, as Muon wants them, with the channels last in a row.
         self.kernels = nn.ParameterDict(
             {
                 name: torch.randn(out, side**2 * depth) / (side * depth**0.5)
-                for name, (depth, out, side, _) in LAYERS.items()
+                for name, (depth, out, side, _) in layers.items()
             }
         )
         self.norms = nn.ModuleDict(
-            {name: nn.BatchNorm2d(LAYERS[name][1]) for name in list(LAYERS)[:-1]}
+            {name: nn.BatchNorm2d(layers[name][1]) for name in list(layers)[:-1]}
         )
-        self.bias = nn.Parameter(torch.zeros(LAYERS["head"][1]))
+        self.bias = nn.Parameter(torch.zeros(layers["head"][1]))
         self.kernels["head"].data *= 0.1
 
     def convolve(self, name, x):
-        depth, out, side, stride = LAYERS[name]
+        depth, out, side, stride = self.layers[name]
         kernel = self.kernels[name].view(out, side, side, depth).permute(0, 3, 1, 2)
         bias = self.bias if name == "head" else None
         x = functional.conv2d(x, kernel, bias, stride, (side - 1) // 2)
         return x if name == "head" else self.norms[name](x).relu_()
 
     def forward(self, x):
-        """Map ``(n, h, w, 6)`` to ``(n, h, w, N_OUTPUTS)``."""
+        """Map ``(n, h, w, inputs)`` to ``(n, h, w, outputs)``."""
         n, height, width, _ = x.shape
         blocks = u_net(
             x.permute(0, 3, 1, 2),
             self.convolve,
             nn.Upsample(scale_factor=2),
         ).permute(0, 2, 3, 1)
-        blocks = blocks.reshape(n, height // 2, width // 2, 2, 2, N_OUTPUTS)
-        return blocks.transpose(2, 3).reshape(n, height, width, N_OUTPUTS)
+        blocks = blocks.reshape(n, height // 2, width // 2, 2, 2, -1)
+        return blocks.transpose(2, 3).reshape(n, height, width, -1)
 
     @torch.no_grad()
     def folded(self):
@@ -125,15 +127,13 @@ def losses(out, truth):
     ]
 
 
-def train(pixels, maps, n_steps, seed):
-    """Yield the model as it learns: Muon for the kernels, and Adam for the rest."""
-    torch.manual_seed(seed)
-    random, model = np.random.default_rng(seed), UNet()
-    inner = [model.kernels[name] for name in list(LAYERS)[:-1]]
+def make_optimizers(model, n_steps, rate):
+    """Give Muon for the kernels and Adam for the rest, and a schedule for each."""
+    inner = [model.kernels[name] for name in list(model.layers)[:-1]]
     rest = [*model.norms.parameters(), model.kernels["head"], model.bias]
     optimizers = [
-        torch.optim.Muon(inner, LEARNING_RATE, 0.05, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(rest, LEARNING_RATE, weight_decay=0),
+        torch.optim.Muon(inner, rate, 0.05, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(rest, rate, weight_decay=0),
     ]
     schedules = [
         torch.optim.lr_scheduler.LambdaLR(
@@ -141,6 +141,14 @@ def train(pixels, maps, n_steps, seed):
         )
         for each in optimizers
     ]
+    return optimizers, schedules
+
+
+def train(pixels, maps, n_steps, seed):
+    """Yield the model as it learns."""
+    torch.manual_seed(seed)
+    random, model = np.random.default_rng(seed), UNet(LAYERS)
+    optimizers, schedules = make_optimizers(model, n_steps, LEARNING_RATE)
     average = np.zeros(5)
     for step in (bar := trange(n_steps, desc="Training", mininterval=20)):
         chosen = random.integers(len(pixels), size=BATCH)

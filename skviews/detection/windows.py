@@ -13,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._image.background import flatten_alpha
+from skviews._image.unet import BLOCK
 from skviews._io.pictures import to_uint8
 from skviews._io.sources import NamedPicture
 from skviews._rendering.geometry_map import EDGE, N_CHANNELS
-from skviews.detection.network import BLOCK, SIZE, estimate_geometry
+from skviews.detection.network import SIZE, estimate_geometry
 from skviews.geometry import Camera, make_poses
 from skviews.geometry._poses import turn_to_face
 
