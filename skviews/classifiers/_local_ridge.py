@@ -9,7 +9,7 @@ from sklearn.base import _fit_context
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import validate_data
 
-from skviews._core.labels import encode_labels
+from skviews._core.labels import check_labels, encode_labels
 from skviews._core.nearest import block_rows, make_index, squared_norms
 from skviews.classifiers._scores import FLOATS, BestScoreClassifier
 
@@ -81,6 +81,7 @@ class LocalRidgeClassifier(BestScoreClassifier):
         -------
         self
         """
+        y = check_labels(self, y)
         rows, labels = validate_data(self, X, y, dtype=FLOATS, order="C", copy=True)
         self.classes_, self.codes_ = encode_labels(labels, min_classes=1)
         self.index_ = make_index(rows)

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import validate_data
 
-from skviews._core.labels import encode_labels
+from skviews._core.labels import check_labels, encode_labels
 from skviews._core.nearest import ViewIndex, block_rows
 from skviews._core.parallel import map_chunks, map_items
 from skviews.classifiers._scores import FLOATS, BestScoreClassifier
@@ -128,6 +128,7 @@ class OneVsRestSVC(BestScoreClassifier):
         -------
         self
         """
+        y = check_labels(self, y)
         rows, labels = validate_data(self, X, y, dtype=FLOATS)
         if len(rows) > MAX_VIEWS:
             raise ValueError(

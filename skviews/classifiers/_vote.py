@@ -9,7 +9,7 @@ from sklearn.base import _fit_context
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import validate_data
 
-from skviews._core.labels import encode_labels
+from skviews._core.labels import check_labels, encode_labels
 from skviews._core.nearest import ViewIndex, block_rows
 from skviews._core.viewpoints import check_viewpoints
 from skviews.classifiers._blends import Blends
@@ -111,6 +111,7 @@ class ThresholdVoteClassifier(BestScoreClassifier):
         -------
         self
         """
+        y = check_labels(self, y)
         rows, labels = validate_data(self, X, y, dtype=FLOATS)
         angles = None if viewpoints is None else check_viewpoints(viewpoints, len(rows))
         self.classes_, codes = encode_labels(labels)

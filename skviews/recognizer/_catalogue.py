@@ -3,13 +3,13 @@
 What concerns meshes is imported where it is used, so that photos alone start quickly.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.labels import encode_labels, is_among
+from skviews._core.labels import is_among, join_labels, label_array
 from skviews._io.pictures import MIN_SIDE, is_tiny
 from skviews.recognizer._answers import (
     Answerer,
@@ -49,9 +49,8 @@ class Catalogue(NamedTuple):
     @property
     def classes(self) -> NDArray:
         """The sorted names of both sides."""
-        names = [] if self.meshes is None else [np.array(list(self.meshes.objects))]
-        names += [] if self.photos is None else [self.photos.classes]
-        return encode_labels(np.concatenate(names), min_classes=1)[0]
+        with_mesh = label_array(list(self.mesh_objects), "meshes")
+        return np.unique(join_labels(with_mesh, self.views.labels))
 
     @property
     def confusable(self) -> list[tuple]:
@@ -76,7 +75,8 @@ class Catalogue(NamedTuple):
 
             new = open_meshes(meshes)
         names = {*self.mesh_objects, *new}
-        _check_same_kind(names, self.views.labels.tolist(), given.labels.tolist())
+        everything = {*names, *self.views.labels.tolist()}
+        label_array([*everything, *given.labels.tolist()], "The catalogue")
         if not names:
             return Catalogue(self._learn_photos(given, names, settings))
         if is_tiny(self.views.images) or given.are_tiny:
@@ -136,13 +136,3 @@ class Catalogue(NamedTuple):
                 f"locate needs training pictures of {MIN_SIDE} pixels a side or more."
             )
         return self.photos.locator
-
-
-def _check_same_kind(*label_sets: Iterable) -> None:
-    """Refuse names of which some are text and some are not."""
-    kinds = {isinstance(label, str) for labels in label_sets for label in labels}
-    if len(kinds) > 1:
-        raise ValueError(
-            "The catalogue mixes numbers and text. y, the meshes' names and the labels "
-            "seen before must agree; a mesh file's name is text, such as '3001'."
-        )

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skviews._core.labels import join_labels
 from skviews._image.crop import DEFAULT_SIZE
 from skviews._image.crop_stacks import with_channels
 
@@ -64,7 +65,7 @@ class StoredViews:
         return StoredViews(
             np.concatenate([with_channels(views.images, channels) for views in both]),
             np.concatenate([views.masks for views in both]),
-            np.concatenate([views.labels for views in both]),
+            join_labels(self.labels, more.labels),
             np.concatenate([views.viewpoints for views in both]),
             np.concatenate([views.scales for views in both]),
         )

@@ -1,7 +1,17 @@
-import numpy as np
-import pytest
+from datetime import date
 
-from skviews import LCVTemplateClassifier, ViewRecognizer
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+from skviews import (
+    LCVTemplateClassifier,
+    LocalRidgeClassifier,
+    OneVsRestSVC,
+    ThresholdVoteClassifier,
+    ViewRecognizer,
+)
 from skviews._core.labels import with_unknown
 
 
@@ -36,3 +46,70 @@ def test_a_refused_fit_does_not_rename_the_objects(chairs):
     with pytest.raises(ValueError, match="viewpoints"):
         model.fit(views, ["c", "d"], viewpoints=[0])
     assert model.predict(views).tolist() == ["a", "b"]
+
+
+BIG = 2**63
+CLASSIFIERS = [
+    ViewRecognizer(),
+    LCVTemplateClassifier(),
+    LocalRidgeClassifier(),
+    OneVsRestSVC(),
+    ThresholdVoteClassifier(),
+]
+ROWS = np.eye(2, 4)
+
+
+@pytest.mark.parametrize("model", CLASSIFIERS, ids=repr)
+@pytest.mark.parametrize(
+    ("labels", "named"),
+    [
+        (["a", np.nan], "NaN"),
+        (np.array([1, np.inf]), "infinity"),
+        (["a", None], "None"),
+        (pd.Series(["a", None], dtype="string"), "<NA>"),
+        (pd.Categorical(["a", None]), "NaN"),
+        (["1", 1], "1 and '1'"),
+        ([True, 2], "2 and True"),
+        ([b"a", b"b"], "b'b'|b'a'"),
+        (["a", "a\0"], r"'a\\x00'"),
+        ([1, 2.5], r"2\.5"),
+        ([-1, BIG], str(BIG)),
+        ([1, 2**70], str(2**70)),
+        ([1.0, 2**53 + 1], str(2**53 + 1)),
+        ([date(2020, 1, 1), date(2020, 1, 2)], "2020"),
+    ],
+)
+def test_a_label_that_would_change_is_refused_by_name(model, labels, named):
+    with pytest.raises(ValueError, match=named):
+        clone(model).fit(ROWS, labels)
+
+
+@pytest.mark.parametrize("model", CLASSIFIERS, ids=repr)
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [5, BIG + 1],
+        np.array([BIG + 1, BIG + 2], np.uint64),
+        pd.Series([2**53, 2**53 + 1], dtype="Int64"),
+        np.array([3, 5], dtype=object),
+        np.array(["", "nan"], dtype=np.dtypes.StringDType()),
+        [False, True],
+    ],
+    ids=range(6),
+)
+def test_labels_come_back_as_given(model, labels):
+    given = np.asarray(labels, dtype=object).tolist()
+    assert repr(clone(model).fit(ROWS, labels).predict(ROWS).tolist()) == repr(given)
+
+
+@pytest.mark.parametrize("unknown", [-1, np.nan, "?"])
+def test_large_numbers_survive_adding_saving_and_loading(chairs, tmp_path, unknown):
+    views = chairs.images[[0, 30, 60]]
+    model = ViewRecognizer(threshold=0.5, unknown_label=unknown).fit(views[:1], [7])
+    model.partial_fit(views[1:], np.array([BIG + 1, BIG + 2], np.uint64))
+    model.save(tmp_path / "model")
+    pictures = [*views, np.full_like(views[0], 255)]
+    predicted = ViewRecognizer.load(tmp_path / "model").predict(pictures).tolist()
+    assert repr(predicted) == repr([7, BIG + 1, BIG + 2, unknown])
+    with pytest.raises(ValueError, match=f"-3 and {BIG + 2}"):
+        model.partial_fit(views[:1], [-3])
