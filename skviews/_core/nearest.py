@@ -2,14 +2,16 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.cluster import MiniBatchKMeans
 
-from skviews._core.labels import members
 from skviews._core.parallel import map_chunks
 
 #: The most entries that a block of a queries-by-views matrix holds at once.
 BLOCK_ENTRIES = 2**22
 #: The views in an average cell of a `CellIndex`, and how many a search reads.
 CELL_SIZE, MAX_SCANNED = 200, 5000
+#: Up to this many views, cells would save little.
+MAX_EXHAUSTIVE = 4 * MAX_SCANNED
 
 Barred = tuple[NDArray, NDArray] | None
 
@@ -30,6 +32,10 @@ class ViewIndex:
     def __init__(self, rows: NDArray) -> None:
         self.rows = rows
         self.norms = squared_norms(rows)
+
+    def edited(self, kept: NDArray, added: NDArray) -> "ViewIndex":
+        """Give an index of the rows where `kept` is set, followed by `added`."""
+        return make_index(np.concatenate([self.rows[kept], added]))
 
     def squared_distances(self, queries: NDArray) -> NDArray:
         """Give the ``(queries, views)`` matrix, so pass a block of queries."""
@@ -64,22 +70,32 @@ class CellIndex(ViewIndex):
     a neighbour that lies in a farther cell.
     """
 
-    def __init__(self, rows: NDArray) -> None:
+    def __init__(self, rows: NDArray, centres: ViewIndex, cells: NDArray) -> None:
         super().__init__(rows)
-        random = np.random.default_rng(0)
-        n_cells = len(rows) // CELL_SIZE
-        sample = rows[random.choice(len(rows), 32 * n_cells, replace=False)]
-        centres = sample[:n_cells]
-        for _ in range(5):
-            cells = ViewIndex(centres).nearest(sample, 1)[:, 0]
-            centres = np.array(
-                [sample[m].mean(axis=0) for m in members(cells) if len(m)]
-            )
-        self.centres = ViewIndex(centres)
-        cells = self.centres.nearest(rows, 1)[:, 0]
+        self.centres, self.cells = centres, cells
         self.order = np.argsort(cells, kind="stable")
-        self.bounds = np.searchsorted(cells[self.order], np.arange(len(centres) + 1))
-        self.packed = ViewIndex(rows[self.order])
+        self.bounds = np.searchsorted(cells[self.order], range(len(centres.rows) + 1))
+        self.packed = rows[self.order]
+
+    @classmethod
+    def cluster(cls, rows: NDArray) -> "CellIndex":
+        """Divide `rows` into cells."""
+        n_cells = len(rows) // CELL_SIZE
+        sample = np.random.default_rng(0).choice(len(rows), 32 * n_cells, replace=False)
+        k_means = MiniBatchKMeans(
+            n_cells, init="random", n_init=1, max_iter=5, random_state=0
+        )
+        centres = ViewIndex(k_means.fit(rows[sample]).cluster_centers_)
+        return cls(rows, centres, centres.nearest(rows, 1)[:, 0])
+
+    def edited(self, kept: NDArray, added: NDArray) -> ViewIndex:
+        """Do `ViewIndex.edited`, and keep the cells."""
+        rows, cells = np.concatenate([self.rows[kept], added]), self.cells[kept]
+        if len(rows) <= MAX_EXHAUSTIVE:
+            return ViewIndex(rows)
+        if len(added):
+            cells = np.concatenate([cells, self.centres.nearest(added, 1)[:, 0]])
+        return CellIndex(rows, self.centres, cells)
 
     def nearest(self, queries: NDArray, k: int, barred: Barred = None) -> NDArray:
         """Do `ViewIndex.nearest` among the views in the nearest cells."""
@@ -92,9 +108,7 @@ class CellIndex(ViewIndex):
             cells = cells[: np.searchsorted(sizes[cells].cumsum(), MAX_SCANNED) + 1]
             spans = [slice(*self.bounds[cell : cell + 2]) for cell in cells]
             views = np.concatenate([self.order[span] for span in spans])
-            products = np.concatenate(
-                [self.packed.rows[span] @ query for span in spans]
-            )
+            products = np.concatenate([self.packed[span] @ query for span in spans])
             distances = self.norms[views] - 2 * products
             if barred is not None:
                 distances[barred[0][views] == barred[1][i]] = np.inf
@@ -104,7 +118,7 @@ class CellIndex(ViewIndex):
 
 def make_index(rows: NDArray) -> ViewIndex:
     """Give an exhaustive index, or one of cells where that is much quicker."""
-    return CellIndex(rows) if len(rows) > 4 * MAX_SCANNED else ViewIndex(rows)
+    return CellIndex.cluster(rows) if len(rows) > MAX_EXHAUSTIVE else ViewIndex(rows)
 
 
 def _smallest(distances: NDArray, k: int) -> NDArray:

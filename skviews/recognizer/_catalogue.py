@@ -102,16 +102,16 @@ class Catalogue(NamedTuple):
     def _learn_photos(
         self, given: TrainingPictures, with_mesh: Collection, settings: Settings
     ) -> PhotoModel | None:
-        """Learn the objects with no mesh again, if anything about them has changed."""
-        leaves = is_among(self.views.labels, with_mesh)
-        is_same = not (len(given.labels) or leaves.any())
-        if is_same and (not self.photos or self.photos.max_roll == settings.photo_roll):
-            return self.photos
-        new = given.cropped(**settings.for_cropping())
-        views = self.views.subset(~leaves).extended(new)
-        if not len(views.labels):
-            return None
-        return PhotoModel.learn(views, **settings.for_photos())
+        """Add pictures to the objects with no mesh, less those that now have one."""
+        photos = self.photos
+        if photos and is_among(photos.classes, with_mesh).any():
+            photos = photos.without(with_mesh)
+        if not len(given.labels) and (
+            not photos or photos.max_roll == settings.photo_roll
+        ):
+            return photos
+        learn = PhotoModel.learn if photos is None else photos.extended
+        return learn(given.cropped(**settings.for_cropping()), **settings.for_photos())
 
     def _learn_meshes(
         self, given: TrainingPictures, new: dict, settings: Settings

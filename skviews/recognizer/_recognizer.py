@@ -221,8 +221,8 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
     ) -> Self:
         """Add meshes or photos, without those that came before.
 
-        A mesh replaces one of the same name. Objects with only photos are learnt again
-        from all their stored crops, which takes nearly as long as `fit`.
+        A mesh replaces one of the same name. The metric of objects with only photos is
+        learnt again whenever a fifth of their catalogue has changed.
 
         Parameters
         ----------

@@ -12,7 +12,7 @@ def rows():
     return random.normal(size=(8000, 4)) @ random.normal(size=(4, 16))
 
 
-@pytest.mark.parametrize("kind", [nearest.ViewIndex, nearest.CellIndex])
+@pytest.mark.parametrize("kind", [nearest.ViewIndex, nearest.CellIndex.cluster])
 @pytest.mark.parametrize("k", [1, 7])
 def test_finds_the_nearest_views_that_are_not_barred(rows, kind, k):
     queries, keys = rows[:40] + 0.01, np.arange(8000) % 10
@@ -24,6 +24,16 @@ def test_finds_the_nearest_views_that_are_not_barred(rows, kind, k):
     assert_array_equal(found, distances.argsort()[:, :k])
 
 
+@pytest.mark.parametrize("n_added", [0, 300])
+def test_edited_cells_find_the_nearest_of_the_new_rows(rows, monkeypatch, n_added):
+    monkeypatch.setattr(nearest, "MAX_EXHAUSTIVE", 0)
+    kept, added = np.arange(7000) % 7 > 0, rows[7000 : 7000 + n_added]
+    index = nearest.make_index(rows[:7000]).edited(kept, added)
+    queries = rows[6980:7020] + 0.01
+    distances = cdist(queries, np.vstack([rows[:7000][kept], added]))
+    assert_array_equal(index.nearest(queries, 3), distances.argsort()[:, :3])
+
+
 def test_cells_cope_with_identical_views():
-    found = nearest.CellIndex(np.ones((6000, 3))).nearest(np.zeros((1, 3)), 5)
+    found = nearest.CellIndex.cluster(np.ones((6000, 3))).nearest(np.zeros((1, 3)), 5)
     assert len(set(found[0])) == 5

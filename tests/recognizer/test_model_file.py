@@ -89,7 +89,7 @@ def test_format_1_still_opens(chairs, tmp_path):
     assert list(model.predict(chairs.images[::24])) == [3, 5, 7, 9]
 
 
-def test_a_file_of_the_first_release_gives_that_releases_answers(tmp_path):
+def test_a_file_of_the_first_release_is_learnt_again(tmp_path):
     """It learnt ``make_chairs(2, 3, size=64)``, with two components."""
     packed = Path(__file__).parent / "data" / "format-1.skviews.xz"
     (tmp_path / "old").write_bytes(lzma.decompress(packed.read_bytes()))
@@ -100,10 +100,7 @@ def test_a_file_of_the_first_release_gives_that_releases_answers(tmp_path):
         model = ViewRecognizer.load(tmp_path / name)
         answers = model.recognize(new.images)
         assert_array_equal(answers.label, new.target)
-        assert (model.threshold_, model.unknown_label) == (0.75, "?")
-        assert_allclose(
-            answers.score, [0.906, 0.981, 0.976, 0.742, 1, 0.902], atol=0.01
-        )
+        assert model.unknown_label == "?"
         assert_allclose(answers.azimuth[2:], [150.7, 142.1, 357.2, 272.8], atol=1)
 
 

@@ -1,6 +1,6 @@
 """The ensemble for objects at any roll, in which edges are one more member."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,18 +30,18 @@ class AnyRollEnsemble(Ensemble):
     Rolling an object under a fixed light changes its shades, but not its edges.
     """
 
-    def __init__(
-        self,
-        features: Any,
-        exemplars: Exemplars,
-        codes: NDArray,
-        max_roll: float,
-        views: StoredViews,
-        **work: Any,
-    ) -> None:
-        super().__init__(features, exemplars, codes, None, max_roll)
-        self.retriever = ViewRetriever(views, codes, max_roll, **work)
+    def __init__(self, upright: Ensemble, views: StoredViews, **work: Any) -> None:
+        vars(self).update(vars(upright))
+        self.retriever = ViewRetriever(views, self.codes, self.max_roll, **work)
         self.high_cost = _high_cost(self.retriever)
+
+    def edited(
+        self, kept: NDArray, added: Exemplars, codes: NDArray, views: StoredViews
+    ) -> Self:
+        """Do `Ensemble.edited`, for the edges too."""
+        new = super().edited(kept, added, codes, views)
+        new.retriever = self.retriever.edited(kept, codes, views)
+        return new
 
     def predict(self, images: NDArray, masks: NDArray) -> Predictions:
         """Weigh the evidence for each class in each crop."""

@@ -1,6 +1,7 @@
 """From crops to probabilities: a weighted ensemble of local classifiers."""
 
-from typing import Any, NamedTuple
+from copy import copy
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +15,12 @@ from skviews.recognizer._photos.edge_costs import EdgeMatch
 from skviews.recognizer._photos.exemplars import (
     AUGMENTED_ROLL,
     Exemplars,
+    member_rows,
     train_members,
 )
 from skviews.recognizer._photos.features import describe
 from skviews.recognizer._photos.retrieval import Neighbours
+from skviews.recognizer._views import StoredViews
 
 #: Turns scores into calibrated probabilities, through a softmax.
 SHARPNESS = 17.0
@@ -53,19 +56,32 @@ class Ensemble:
         max_roll: float,
     ) -> None:
         self.features, self.codes, self.max_roll = features, codes, max_roll
-        self.exemplars, self.sources = exemplars, exemplars.sources
+        self.exemplars = exemplars
         self.views_of = members(codes)
         local = LocalRidgeClassifier() if classifier is None else classifier
         #: The user's classifier, if it is not a local one. It gives the probabilities.
         self.classifier = None
         if not isinstance(local, LocalRidgeClassifier):
             local = LocalRidgeClassifier()
-            self.classifier = clone(classifier).fit(exemplars.rows, codes[self.sources])
+            self.classifier = _trained(classifier, exemplars, codes)
         self.members = train_members(features, exemplars, codes, local)
         # Layout changes fast with the viewpoint, so its weight grows with the views.
         density = min(len(codes) / len(self.views_of) / DENSE, 1.0)
         weights = np.array([1.0, density**1.5][: len(self.members)])
         self.weights = weights / weights.sum()
+
+    def edited(
+        self, kept: NDArray, added: Exemplars, codes: NDArray, views: StoredViews
+    ) -> Self:
+        """Keep some views and add others, which gives `views` with their `codes`."""
+        new = copy(self)
+        new.codes, new.views_of = codes, members(codes)
+        new.exemplars = self.exemplars.edited(kept, added)
+        parts = zip(self.members, member_rows(self.features, added), strict=True)
+        new.members = [member.edited(kept, rows, codes) for member, (_, rows) in parts]
+        if self.classifier is not None:
+            new.classifier = _trained(self.classifier, new.exemplars, codes)
+        return new
 
     def predict(self, images: NDArray, masks: NDArray) -> Predictions:
         """Weigh the evidence for each class in each crop."""
@@ -86,14 +102,10 @@ class Ensemble:
         """Compare one of the predicted crops with the stored views of a class."""
         row, roll = predictions.rows[crop], predictions.rolls[crop]
         member, views = self.members[-1], self.views_of[code]
-        # Exemplars come in whole copies of the stored views.
-        exemplars = views + np.arange(0, len(self.sources), len(self.codes))[:, None]
-        offsets = member.model.index_.rows[exemplars] - row[member.columns]
+        offsets = self.exemplars.rows[views, :, member.columns] - row[member.columns]
         distances = squared_norms(offsets) / member.model.variance_
-        best = exemplars[distances.argmin(axis=0), np.arange(len(views))]
-        return Neighbours(
-            views, roll + self.exemplars.rolls[best], distances.min(axis=0)
-        )
+        rolls = roll + self.exemplars.rolls[views, distances.argmin(axis=1)]
+        return Neighbours(views, rolls, distances.min(axis=1))
 
     def _upright(self, images: NDArray, masks: NDArray) -> tuple[NDArray, NDArray]:
         """Describe each crop at the roll that brings it nearest to an exemplar."""
@@ -108,6 +120,12 @@ class Ensemble:
         gaps = squared_norms(index.rows[index.nearest(queries, 1)[:, 0]] - queries)
         best = gaps.reshape(len(rows), -1).argmin(axis=1)
         return rows[np.arange(len(rows)), best], trials[best]
+
+
+def _trained(classifier: Any, exemplars: Exemplars, codes: NDArray) -> Any:
+    _, copies, columns = exemplars.rows.shape
+    rows = exemplars.rows.reshape(-1, columns)
+    return clone(classifier).fit(rows, codes.repeat(copies))
 
 
 def _probabilities(classifier: Any, rows: NDArray, n_classes: int) -> NDArray:

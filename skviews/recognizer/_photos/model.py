@@ -1,14 +1,17 @@
 """All that a recogniser learns from pictures, behind one class."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from copy import copy
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from skviews._core.labels import encode_labels
+from skviews._core.cache import Cache
+from skviews._core.labels import encode_labels, is_among
 from skviews._image.background import Background
 from skviews._image.crop_stacks import crop_all, with_channels
 from skviews._io.pictures import is_tiny
@@ -31,12 +34,34 @@ from skviews.recognizer._photos.viewpoints import NO_POSE, Pose, find_pose
 from skviews.recognizer._views import StoredViews
 
 #: Raise it with any change to the descriptor or to the meaning of a learnt array.
-METHOD = 1
+METHOD = 2
 #: From this `max_roll`, shading differs so much from the stored views' that edges
 #: are matched too.
 LARGE_ROLL = 45.0
-#: The fields of `Exemplars`, and their names in a model file.
-SAVED = {"rows": "rows", "sources": "sources", "rolls": "rolls", "rotated": "swung"}
+#: The metric and the threshold are learnt again once this share of the views, or of
+#: the objects, has come or gone.
+MAX_CHANGE = 0.2
+
+
+class Options(NamedTuple):
+    """The arguments of `ViewRecognizer` that concern photos."""
+
+    features: Any
+    classifier: Any
+    max_roll: float
+    seed: int
+    n_jobs: int | None
+    verbose: bool
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for options that learn the same kind of model."""
+        parts = (None if p is None else (type(p), p.get_params()) for p in self[:2])
+        return repr([*parts, float(self.max_roll)])
+
+    def work(self, title: str) -> dict[str, Any]:
+        """Give the keyword arguments of a parallel map."""
+        return {"n_jobs": self.n_jobs, "progress": title if self.verbose else None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +71,8 @@ class Evidence:
     predictions: Predictions
     images: NDArray
     masks: NDArray
+    #: What made the predictions.
+    ensemble: Ensemble
 
     @property
     def probabilities(self) -> NDArray:
@@ -59,70 +86,76 @@ class Evidence:
 
 
 class PhotoModel:
-    """Names and viewpoints from stored views. Make one with `learn` or `restore`."""
+    """Names and viewpoints from stored views. Make one with `learn` or `restore`.
+
+    A model never changes: `extended`, `without` and `renamed` give another.
+    """
 
     #: The score from which an object is known.
     threshold: float
     #: The pairs of labels that the model cannot tell apart.
     confusable: list[tuple]
+    #: The share of the catalogue that has changed since the metric was learnt.
+    change: float = 0.0
 
     def __init__(
-        self,
-        views: StoredViews,
-        features: Any,
-        exemplars: Exemplars,
-        *,
-        classifier: Any,
-        max_roll: float,
-        is_default: bool,
-        work: dict[str, Any],
+        self, views: StoredViews, features: Any, exemplars: Exemplars, options: Options
     ) -> None:
         """Build all that is quick to derive from fitted features and exemplars."""
-        self.views, self.features, self.max_roll = views, features, max_roll
-        self.classes, codes = encode_labels(views.labels, min_classes=1)
-        self.ensemble: Ensemble
-        if is_default and max_roll >= LARGE_ROLL and not is_tiny(views.images):
-            self.ensemble = AnyRollEnsemble(
-                features, exemplars, codes, max_roll, views, **work
-            )
-        else:
-            self.ensemble = Ensemble(features, exemplars, codes, classifier, max_roll)
-        self.lcv = self.locator = None
-        if not is_tiny(views.images):
-            self.lcv = ViewMatcher(views)
-            self.locator = Locator(views, self.lcv, max_roll)
+        self.features, self.max_roll = features, options.max_roll
+        self._options, self._fingerprint = options, options.fingerprint
+        codes = self._set_views(views)
+        self.ensemble = self._with_edges(
+            Ensemble(features, exemplars, codes, options.classifier, self.max_roll)
+        )
 
     @classmethod
-    def learn(
-        cls,
-        views: StoredViews,
-        *,
-        features: Any,
-        classifier: Any,
-        max_roll: float,
-        seed: int,
-        n_jobs: int | None,
-        verbose: bool,
-    ) -> Self:
-        """Learn from at least one view; the arguments are `ViewRecognizer`'s."""
+    def learn(cls, views: StoredViews, **arguments: Any) -> Self:
+        """Learn from at least one view. `arguments` are the fields of `Options`."""
+        options = Options(**arguments)
         codes = encode_labels(views.labels, min_classes=1)[1]
-        default = ViewDescriptor(n_jobs=n_jobs, random_state=seed)
-        fitted = default if features is None else clone(features)
-        fitted = fit_features(fitted, views, codes)
-        work = _work("Describing", n_jobs, verbose)
-        model = cls(
-            views,
-            fitted,
-            make_exemplars(fitted, views, max_roll, seed, **work),
-            classifier=classifier,
-            max_roll=max_roll,
-            is_default=features is None and classifier is None,
-            work=_work("Indexing edges", n_jobs, verbose),
+        default = ViewDescriptor(n_jobs=options.n_jobs, random_state=options.seed)
+        features = default if options.features is None else clone(options.features)
+        features = fit_features(features, views, codes)
+        work = options.work("Describing")
+        exemplars = make_exemplars(
+            features, views, options.max_roll, options.seed, **work
         )
-        model.threshold = choose_threshold(model.ensemble, views, seed)
-        pairs = find_confusable(model.ensemble, views, seed)
-        model.confusable = [tuple(model.classes[list(p)].tolist()) for p in pairs]
+        model = cls(views, features, exemplars, options)
+        model.threshold = choose_threshold(model.ensemble, views, options.seed)
+        model.confusable = model._find_confusable(model.classes)
         return model
+
+    def extended(self, views: StoredViews, **arguments: Any) -> Self:
+        """Give a model with further `views`. `arguments` are as for `learn`."""
+        model, options = copy(self), self._options._replace(**arguments)
+        model._options = options
+        has_new_colour = views.images.shape[3] > self.views.images.shape[3]
+        if has_new_colour or options.fingerprint != self._fingerprint:
+            return self.learn(self.views.extended(views), **options._asdict())
+        return model._edited(np.ones(len(self.views.labels), bool), views)
+
+    def without(self, labels: Iterable) -> Self | None:
+        """Give a model without these objects, or None if none is left."""
+        kept = ~is_among(self.views.labels, set(labels))
+        return self._edited(kept, StoredViews.empty()) if kept.any() else None
+
+    def renamed(self, mapping: Mapping) -> Self:
+        """Give a model with new names. Objects that get the same name become one."""
+        names = [mapping.get(name, name) for name in self.classes.tolist()]
+        classes = np.array(names, object if self.classes.dtype == object else None)
+        views = replace(self.views, labels=classes[self.ensemble.codes])
+        if len(set(names)) < len(names):
+            return self.learn(views, **self._options._asdict())
+        model = copy(self)
+        model.views, model.confusable = (
+            views,
+            [
+                tuple(sorted(mapping.get(name, name) for name in pair))
+                for pair in self.confusable
+            ],
+        )
+        return model._edited(np.ones(len(views.labels), bool), StoredViews.empty())
 
     def state(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
         """Give a model file's header entries, and its ``learnt/`` arrays.
@@ -134,12 +167,12 @@ class PhotoModel:
             "features": self.features,
             "threshold": self.threshold,
             "confusable": self.confusable,
+            "change": self.change,
         }
         is_ours = isinstance(self.features, ViewDescriptor)
         if not is_ours or self.features.components_ is None:
             return header, {}
-        exemplars = self.ensemble.exemplars
-        arrays = {name: getattr(exemplars, field) for field, name in SAVED.items()} | {
+        arrays = vars(self.ensemble.exemplars) | {
             "mean": self.features.mean_,
             "components": self.features.components_,
         }
@@ -151,49 +184,57 @@ class PhotoModel:
         views: StoredViews,
         header: Mapping[str, Any],
         arrays: Mapping[str, NDArray],
-        *,
-        features: Any,
-        classifier: Any,
-        max_roll: float,
-        seed: int,
-        n_jobs: int | None,
-        verbose: bool,
+        **arguments: Any,
     ) -> Self:
         """Undo `state`. A state of another `METHOD` is learnt again from `views`."""
         if header["method"] != METHOD or "learnt/rows" not in arrays:
-            return cls.learn(
-                views,
-                features=features,
-                classifier=classifier,
-                max_roll=max_roll,
-                seed=seed,
-                n_jobs=n_jobs,
-                verbose=verbose,
-            )
+            return cls.learn(views, **arguments)
         fitted = header["features"]
         fitted.n_channels_ = views.images.shape[3] if fitted.color else 1
         fitted.mean_ = arrays["learnt/mean"]
         fitted.components_ = arrays["learnt/components"]
-        model = cls(
-            views,
-            fitted,
-            Exemplars(**{f: arrays[f"learnt/{name}"] for f, name in SAVED.items()}),
-            classifier=classifier,
-            max_roll=max_roll,
-            is_default=features is None and classifier is None,
-            work=_work("Indexing edges", n_jobs, verbose),
-        )
+        exemplars = Exemplars(*(arrays[f"learnt/{f.name}"] for f in fields(Exemplars)))
+        model = cls(views, fitted, exemplars, Options(**arguments))
+        model.change = float(header["change"])
         model.threshold = float(header["threshold"])
         model.confusable = [tuple(pair) for pair in header["confusable"]]
         return model
+
+    @property
+    def lcv(self) -> ViewMatcher | None:
+        """What refines viewpoints; None for tiny pictures."""
+        if is_tiny(self.views.images):
+            return None
+        return self._cache.get("lcv", partial(ViewMatcher, self.views))
+
+    @property
+    def locator(self) -> Locator | None:
+        """What finds the objects in scenes; None for tiny pictures."""
+        if (lcv := self.lcv) is None:
+            return None
+        make = partial(Locator, self.views, lcv, self.max_roll)
+        return self._cache.get("locator", make)
+
+    def examine_crops(
+        self, images: NDArray, masks: NDArray, any_roll: bool = False
+    ) -> Evidence:
+        """Weigh every class in crops such as `crop_all` gives.
+
+        With `any_roll`, every roll is tried whatever `max_roll` is. The first such call
+        indexes the stored views' edges.
+        """
+        ensemble = self.ensemble
+        if any_roll and self.max_roll < 180:
+            ensemble = self._cache.get("any roll", self._any_roll_ensemble)
+        images = with_channels(images, self.views.images.shape[3])
+        return Evidence(ensemble.predict(images, masks), images, masks, ensemble)
 
     def examine(
         self, pictures: Pictures, *, background: Background, second_look: bool
     ) -> Evidence:
         """Crop one chunk of pictures, and weigh every class in each."""
         images, masks, _ = crop_all(pictures, background=background)
-        images = with_channels(images, self.views.images.shape[3])
-        evidence = Evidence(self.ensemble.predict(images, masks), images, masks)
+        evidence = self.examine_crops(images, masks)
         suited = is_worthwhile(self.locator, len(self.classes))
         if second_look and suited and self.ensemble.classifier is None:
             for i in np.flatnonzero(
@@ -216,8 +257,68 @@ class PhotoModel:
             for name, kind in Pose.__annotations__.items()
         }
 
+    def _set_views(self, views: StoredViews) -> NDArray:
+        """Store `views`, forget what was derived from others, and give their codes."""
+        self.views, self._cache = views, Cache(None)
+        self.classes, codes = encode_labels(views.labels, min_classes=1)
+        return codes
+
+    def _edited(self, kept: NDArray, added: StoredViews) -> Self:
+        """Give a model of the views where `kept` is set, and of `added`."""
+        model, options = copy(self), self._options
+        views = (self.views if kept.all() else self.views.subset(kept)).extended(added)
+        codes = model._set_views(views)
+        model.change += max(
+            (np.count_nonzero(~kept) + len(added.labels)) / len(kept),
+            abs(len(model.classes) / len(self.classes) - 1),
+        )
+        if model.change >= MAX_CHANGE:
+            return self.learn(views, **options._asdict())
+        exemplars = make_exemplars(
+            self.features,
+            views.subset(slice(np.count_nonzero(kept), None)),
+            self.max_roll,
+            options.seed,
+            like=self.ensemble.exemplars,
+            **options.work("Describing"),
+        )
+        model.ensemble = self.ensemble.edited(kept, exemplars, codes, views)
+        same = set(model.classes.tolist()) - set(added.labels.tolist())
+        model.confusable = sorted(
+            [pair for pair in self.confusable if same.issuperset(pair)]
+            + model._find_confusable(added.labels)
+        )
+        return model
+
+    def _find_confusable(self, labels: NDArray) -> list[tuple]:
+        """List the pairs that cannot be told apart, and have one of these labels."""
+        if not len(labels):
+            return []
+        among = np.unique(self.classes.searchsorted(labels))
+        pairs = find_confusable(self.ensemble, self.views, self._options.seed, among)
+        return [tuple(self.classes[list(pair)].tolist()) for pair in pairs]
+
+    def _any_roll_ensemble(self) -> Ensemble:
+        ensemble = copy(self.ensemble)
+        ensemble.max_roll = 180
+        return self._with_edges(ensemble)
+
+    def _with_edges(self, ensemble: Ensemble) -> Ensemble:
+        """Let the default features and classifier match edges too, at a large roll."""
+        options = self._options
+        is_default = options.features is None and options.classifier is None
+        if (
+            is_default
+            and ensemble.max_roll >= LARGE_ROLL
+            and not is_tiny(self.views.images)
+        ):
+            return AnyRollEnsemble(
+                ensemble, self.views, **options.work("Indexing edges")
+            )
+        return ensemble
+
     def _pose(self, evidence: Evidence, i: int, code: int) -> Pose:
-        neighbours = self.ensemble.neighbours(evidence.predictions, i, code)
+        neighbours = evidence.ensemble.neighbours(evidence.predictions, i, code)
         image, mask = evidence.images[i], evidence.masks[i]
         return find_pose(self.lcv, self.views.viewpoints, image, mask, neighbours)
 
@@ -237,7 +338,3 @@ class PhotoModel:
         add_detection(again, detection, int(self.classes.searchsorted(detection.label)))
         for name in Predictions._fields:
             getattr(evidence.predictions, name)[i] = getattr(again, name)[0]
-
-
-def _work(title: str, n_jobs: int | None, verbose: bool) -> dict[str, Any]:
-    return {"n_jobs": n_jobs, "progress": title if verbose else None}

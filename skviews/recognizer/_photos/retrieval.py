@@ -1,6 +1,7 @@
 """The stored views in a `TemplateIndex`, which finds the nearest at any roll."""
 
-from typing import Any, NamedTuple
+from copy import copy
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,12 +42,24 @@ class ViewRetriever:
     def __init__(
         self, views: StoredViews, codes: NDArray, max_roll: float, **work: Any
     ) -> None:
-        self.views, self.codes, self.max_roll = views, codes, max_roll
-        self.views_of = members(codes)
+        self.views, self.max_roll = views, max_roll
         sample = slice(None, None, 1 + len(codes) // N_SAMPLES)
         self.axes = _principal_axes(self._harmonics(sample))
         batches = list(gen_batches(len(codes), BATCH))
-        sets = list(map_items(self._templates, batches, holds_gil=True, **work))
+        sets = map_items(self._templates, batches, holds_gil=True, **work)
+        self._set_index(list(sets), codes)
+
+    def edited(self, kept: NDArray, codes: NDArray, views: StoredViews) -> Self:
+        """Give a retriever of `views`, which start with the `kept` ones of this."""
+        new, sets = copy(self), [self.index.templates[kept]]
+        new.views = views
+        if len(sets[0]) < len(codes):
+            sets.append(new._templates(slice(len(sets[0]), None)))
+        new._set_index(sets, codes)
+        return new
+
+    def _set_index(self, sets: list[NDArray], codes: NDArray) -> None:
+        self.codes, self.views_of = codes, members(codes)
         self.index = TemplateIndex(sets)
         #: The views object by object, and where each object's begin.
         self._grouped = np.concatenate(self.views_of)

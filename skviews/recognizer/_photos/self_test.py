@@ -26,12 +26,12 @@ def choose_threshold(ensemble: Ensemble, views: StoredViews, seed: int) -> float
     """
     codes = ensemble.codes
     trials = np.random.default_rng(seed).permutation(len(codes))[:N_TRIALS]
-    rows = ensemble.exemplars.rows[trials]
-    unknown = _best_scores(ensemble, rows, codes[ensemble.sources], codes[trials])
+    rows = ensemble.exemplars.rows[trials, 0]
+    unknown = _best_scores(ensemble, rows, codes, codes[trials])
     not_alone = np.bincount(codes)[codes[trials]] > 1
     if not_alone.any():
         known = _best_scores(
-            ensemble, rows[not_alone], ensemble.sources, trials[not_alone]
+            ensemble, rows[not_alone], np.arange(len(codes)), trials[not_alone]
         )
     else:
         known = ensemble.scores(_augmented_rows(ensemble, views, trials, seed)).max(
@@ -42,26 +42,37 @@ def choose_threshold(ensemble: Ensemble, views: StoredViews, seed: int) -> float
 
 
 def find_confusable(
-    ensemble: Ensemble, views: StoredViews, seed: int
+    ensemble: Ensemble, views: StoredViews, seed: int, among: NDArray
 ) -> list[tuple[int, int]]:
-    """List the pairs of classes that fit each other's views as well as their own."""
-    random = np.random.default_rng(seed)
-    trials = np.array(
-        [np.resize(random.permutation(v), N_TRIALS_EACH) for v in ensemble.views_of]
-    )
-    shares = np.concatenate(
-        [
-            ensemble.scores(
-                _augmented_rows(ensemble, views, trials[batch].ravel(), seed)
-            )
-            .reshape(-1, N_TRIALS_EACH, len(trials))
-            .mean(axis=1)
-            for batch in gen_batches(len(trials), BATCH // N_TRIALS_EACH)
-        ]
-    )
+    """List the pairs of classes that fit each other's views as well as their own.
+
+    Each pair has at least one of the classes `among`.
+    """
+    shares = np.zeros((len(ensemble.views_of),) * 2)
+    shares[among] = _mean_scores(ensemble, views, seed, among)
+    rivals = np.flatnonzero((shares[among] > 0.1).any(axis=0))
+    if len(rivals := np.setdiff1d(rivals, among)):
+        shares[rivals] = _mean_scores(ensemble, views, seed, rivals)
     own = shares.diagonal()
-    alike = np.triu(shares + shares.T > 0.7 * (own[:, None] + own), k=1)
-    return list(zip(*np.nonzero(alike), strict=True))
+    alike = shares + shares.T > 0.7 * (own[:, None] + own)
+    is_among = np.isin(range(len(own)), among)
+    alike &= (is_among[:, None] | is_among) & (own[:, None] * own > 0)
+    return list(zip(*np.nonzero(np.triu(alike, k=1)), strict=True))
+
+
+def _mean_scores(
+    ensemble: Ensemble, views: StoredViews, seed: int, classes: NDArray
+) -> NDArray:
+    """Score augmented views of each of some classes against all classes."""
+    random = np.random.default_rng(seed)
+    owned = (ensemble.views_of[code] for code in classes)
+    trials = np.array([np.resize(random.permutation(v), N_TRIALS_EACH) for v in owned])
+    means = []
+    for batch in gen_batches(len(trials), BATCH // N_TRIALS_EACH):
+        rows = _augmented_rows(ensemble, views, trials[batch].ravel(), seed)
+        scores = ensemble.scores(rows)
+        means.append(scores.reshape(-1, N_TRIALS_EACH, scores.shape[1]).mean(axis=1))
+    return np.concatenate(means)
 
 
 def _best_scores(
