@@ -36,7 +36,7 @@ FEW = 100
 def fitted_operations(train):
     """Map names to (function of pictures, how many of them to give it)."""
     X, y, views = train.images, train.target, train.viewpoints
-    models = {name: each.model for name, each in default_methods(-1, -1).items()}
+    models = {name: each.model for name, each in default_methods().items()}
     lcv, recognizer = (models[k][0].fit(X, y, views) for k in ("lcv", "recognizer"))
     operations = {
         f"`{step.__name__}`": (step(n_jobs=-1).fit(X, y).transform, None)
@@ -95,7 +95,7 @@ def contenders():
         "DINOv2-small, SVC": peers.with_svm(peers.dino),
     }
     return [
-        *default_methods(-1, -1).values(),
+        *default_methods().values(),
         *(Method(*pair) for pair in others.items()),
     ]
 

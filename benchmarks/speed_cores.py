@@ -9,7 +9,6 @@ from speed_tools import best_time, chairs, header, row
 from threadpoolctl import threadpool_limits
 
 import skviews
-from skviews._core.parallel import helpers
 from skviews._evaluation.methods import default_methods
 from skviews.datasets import make_chair_meshes, render_views, view_sphere
 
@@ -73,6 +72,5 @@ def cores(_):
     for name, set_up in jobs().items():
         with threadpool_limits(1):
             one = first_and_later(set_up(1))
-        helpers.dismiss()  # So the first call pays for starting one.
         two = first_and_later(set_up(2))
         row(name, *(f"{a:.2f} | {a / b:.2f}x" for a, b in zip(one, two, strict=True)))

@@ -77,7 +77,7 @@ def prepare(folder):
         train.images, train.target, train.viewpoints
     )
     model.set_params(n_jobs=None).save(folder / "model")
-    models = {name: each.model for name, each in default_methods(-1, -1).items()}
+    models = {name: each.model for name, each in default_methods().items()}
     models["gradients"] = peers.with_svm(peers.opencv_gradients)
     models["hog"] = peers.with_svm(peers.skimage_hog)
     models["dino"] = peers.with_svm(peers.dino)

@@ -1,6 +1,5 @@
 """Ctrl-C, sent to a real process in the middle of a long job."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -40,43 +39,34 @@ def test_ctrl_c_stops_a_job_and_leaves_no_file(call, files, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-HELPED = """
-import os, pathlib, signal, time
+IN_OPENCV = """
+import pathlib, signal
+import cv2, numpy as np
 from skviews._core.parallel import map_items
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
-caller = os.getpid()
+picture = np.zeros((500, 500), np.uint8)
 
 def work(_):
-    if os.getpid() != caller:
-        pathlib.Path(f"{os.getpid()}.helper").touch()
-        time.sleep(3600)
-    time.sleep(0.05)
+    for _ in range(20):
+        cv2.medianBlur(picture, 15)
+    pathlib.Path("started").touch()
 
-list(map_items(work, range(10_000), n_jobs=2, holds_gil=True))
+list(map_items(work, range(100_000), n_jobs=2))
 """
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_ctrl_c_at_a_terminal_stops_a_busy_helper_too(tmp_path):
-    (scratch := tmp_path / "scratch").mkdir()
-    with subprocess.Popen(
-        [sys.executable, "-c", HELPED],
-        cwd=tmp_path,
-        env=os.environ | {"TMPDIR": str(scratch)},
-        stderr=subprocess.PIPE,
-        start_new_session=True,
-    ) as process:
+def test_ctrl_c_does_not_crash_threads_that_are_inside_opencv(tmp_path):
+    command = [sys.executable, "-c", IN_OPENCV]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as process:
         try:
-            while not (marks := list(tmp_path.glob("*.helper"))):
+            while not (tmp_path / "started").exists():
                 assert process.poll() is None, process.stderr.read()
                 time.sleep(0.05)
-            os.killpg(process.pid, signal.SIGINT)
+            process.send_signal(signal.SIGINT)
             _, errors = process.communicate(timeout=60)
         finally:
             process.kill()
     assert errors.splitlines()[-1] == b"KeyboardInterrupt"
-    assert errors.count(b"Traceback") == 1
-    assert list(scratch.iterdir()) == []
-    with pytest.raises(ProcessLookupError):
-        os.kill(int(marks[0].stem), 0)
+    assert process.returncode == -signal.SIGINT

@@ -29,7 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = _show_warning
             # Imported this late so that --help and mistakes in usage answer at once.
             command = import_module(f"skviews._cli.{arguments.command}")
-            with threadpool_limits(arguments.jobs if arguments.jobs > 0 else None):
+            jobs = arguments.jobs
+            with threadpool_limits(jobs if jobs and jobs > 0 else None):
                 return command.run(arguments)
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python flushes once more at exit.

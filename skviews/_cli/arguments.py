@@ -165,7 +165,7 @@ def _add_catalogue_options(parser: argparse.ArgumentParser, views: str) -> None:
         "--views", type=_count, metavar="N", help=f"training views of {views}"
     )
     parser.add_argument(
-        "--jobs", type=int, default=-1, metavar="N", help="cores to use (default: all)"
+        "--jobs", type=int, metavar="N", help="cores to use (default: all)"
     )
     meshes = parser.add_argument_group("meshes")
     meshes.add_argument(

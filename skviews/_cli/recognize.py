@@ -53,9 +53,7 @@ def run(arguments: Namespace) -> int:
     table.writerow(
         ["file", *COLUMNS, *(BOX if arguments.locate else POSE if view else [])]
     )
-    answers = map_items(
-        partial(_answer, ask, model), files, n_jobs=arguments.jobs, holds_gil=True
-    )
+    answers = map_items(partial(_answer, ask, model), files, n_jobs=arguments.jobs)
     status, plotted = 0, []
     for file, objects in zip(files, answers, strict=True):
         if isinstance(objects, Exception):

@@ -50,23 +50,17 @@ def svm_method(name: str, paper_error: float | None, **features: Any) -> Method:
     return Method(name, make_pipeline(images, skviews.OneVsRestSVC()), paper_error)
 
 
-def default_methods(
-    n_jobs: int | None = None, n_processes: int | None = None
-) -> dict[str, Method]:
-    """Give every method at its defaults, by its name on the command line.
-
-    The papers' features run in `n_jobs` threads. The other methods need helper
-    processes to gain from more cores, each of which takes some 300 MB.
-    """
+def default_methods(n_jobs: int | None = None) -> dict[str, Method]:
+    """Give every method at its defaults, by its name on the command line."""
     return {
         "vote": vote_method("Threshold vote", 0.047, n_jobs=n_jobs),
         "svm": svm_method("SVM", 0.010, n_jobs=n_jobs),
         "lcv": Method(
             "Linear combination of views",
-            make_pipeline(skviews.LCVTemplateClassifier(n_jobs=n_processes)),
+            make_pipeline(skviews.LCVTemplateClassifier(n_jobs=n_jobs)),
         ),
         "recognizer": Method(
-            "ViewRecognizer", make_pipeline(skviews.ViewRecognizer(n_jobs=n_processes))
+            "ViewRecognizer", make_pipeline(skviews.ViewRecognizer(n_jobs=n_jobs))
         ),
     }
 

@@ -2,10 +2,10 @@
 
 import io
 import math
-import threading
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache, lru_cache
 from numbers import Real
 from typing import Any
@@ -34,8 +34,16 @@ _SIDEWAYS = (5, 6, 7, 8)
 # A HEIC may name its colour space by a number of ITU-T H.273, in place of a profile.
 _P3_CODE = 12
 
-# Warning filters are shared by all threads.
-_FILTERS_LOCK = threading.Lock()
+_is_silenced = ContextVar("is_silenced", default=False)
+
+
+class _MatchesIfSilenced(type):
+    def __subclasscheck__(cls, category: type) -> bool:
+        return _is_silenced.get()
+
+
+class _SilencedWarning(Warning, metaclass=_MatchesIfSilenced):
+    """In a filter, this stands for any warning of a thread in `without_warnings`."""
 
 
 def from_pillow(item: Any) -> Any:
@@ -55,9 +63,17 @@ def for_pickling(item: Any) -> Any:
 
 @contextmanager
 def without_warnings() -> Iterator[None]:
-    """Silence Pillow, which warns of odd metadata beside sound pixels."""
-    with _FILTERS_LOCK, warnings.catch_warnings(action="ignore"):
+    """Silence Pillow, which warns of odd metadata beside sound pixels.
+
+    `warnings.catch_warnings` would silence all threads, and for good if another
+    thread, such as one in scikit-learn, entered it meanwhile and left it later.
+    """
+    warnings.simplefilter("ignore", _SilencedWarning)
+    token = _is_silenced.set(True)
+    try:
         yield
+    finally:
+        _is_silenced.reset(token)
 
 
 def decode(image: Image.Image) -> None:

@@ -175,16 +175,12 @@ def map_parts(
     masks = [None] * len(pictures) if masks is None else list(masks)
     size = _chunk_size(pictures)
     if len(pictures) <= size:
-        return iter([function(pictures, masks)])
+        return map_items(partial(_unpack, function), [(pictures, masks)], n_jobs=n_jobs)
     if isinstance(pictures, np.ndarray) and not is_tiny(pictures):
         pictures = PictureList(pictures)  # It numbers them for messages.
     chunks = [(pictures[p], masks[p]) for p in gen_batches(len(pictures), size)]
     return map_items(
-        partial(_unpack, function),
-        chunks,
-        n_jobs=n_jobs,
-        progress=progress,
-        holds_gil=True,
+        partial(_unpack, function), chunks, n_jobs=n_jobs, progress=progress
     )
 
 

@@ -195,7 +195,6 @@ class ViewDescriptor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             partial(self._changes, images, masks, rows, seed),
             list(enumerate(KINDS)),
             n_jobs=self.n_jobs,
-            holds_gil=True,
         )
         self.mean_ = rows.mean(axis=0)
         rows, rank = rows - self.mean_, self.n_components

@@ -488,5 +488,4 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
             chunk_size=4,
             n_jobs=self.n_jobs,
             progress="Matching" if self.verbose else None,
-            holds_gil=True,
         )

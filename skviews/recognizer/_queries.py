@@ -41,7 +41,7 @@ def answer_all(
     indices = _group_members(groups, pictures)
     tasks = [(take_pictures(pictures, g), [cameras[i] for i in g]) for g in indices]
     together = partial(_answer_group, answerer, with_poses)
-    columns = _joined(map_items(together, tasks, holds_gil=True, **work))
+    columns = _joined(map_items(together, tasks, **work))
     order = np.argsort(np.concatenate(indices))
     return {name: column[order] for name, column in columns.items()}
 

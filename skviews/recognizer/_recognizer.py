@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skviews._core.cache import Cache
 from skviews._core.labels import UnknownLabelMixin, with_unknown
+from skviews._core.threads import single_threaded
 from skviews._image.background import BACKGROUND_CONSTRAINT, Background
 from skviews._image.crop_stacks import open_fitted
 from skviews._io.files import StrPath
@@ -24,7 +25,7 @@ from skviews.recognizer._catalogue import Catalogue
 from skviews.recognizer._locating.claims import THRESHOLD
 from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._queries import answer_all, check_cameras, name_columns
-from skviews.recognizer._settings import Settings
+from skviews.recognizer._settings import Settings, count_jobs
 from skviews.recognizer._training import check_training
 
 Distance = tuple[float, float] | None
@@ -74,7 +75,8 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
     image_shape : tuple of int, default=None
         The (h, w) or (h, w, c) of pictures that come as flat rows.
     n_jobs : int, default=None
-        How many chunks of pictures to work on at once.
+        The number of threads. None uses the cores, or one thread if you give
+        `features` or `classifier`.
     random_state : int, RandomState or None, default=0
         Seeds the augmented views, and the simulated photos that calibrate meshes.
     verbose : bool, default=False
@@ -388,6 +390,7 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         answers = name_columns(columns, self.classes_, self.threshold_)
         return Bunch(**answers, **{name: columns[name] for name in names})
 
+    @single_threaded()
     def refine_pose(
         self, image: Any, label: Any, pose: ArrayLike, camera: Any
     ) -> Detection:
@@ -419,6 +422,7 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
             )
         return refine_pose(meshes, read_named(image, "image"), label, pose, camera)
 
+    @single_threaded()
     def locate(
         self,
         scene: Any,
@@ -466,6 +470,7 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         _model_file.write(self, path)
 
     @classmethod
+    @single_threaded()
     def load(cls, path: StrPath) -> Self:
         """Read a model that `save` wrote, in this release or an earlier one.
 
@@ -501,6 +506,7 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
     def _catalogue(self) -> Catalogue:
         return Catalogue(self._photos, self._meshes)
 
+    @single_threaded()
     def _learn(
         self, X: Any, y: Any, viewpoints: Any, masks: Any, meshes: Any, *, reset: bool
     ) -> Self:
@@ -527,6 +533,7 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         }
         return self
 
+    @single_threaded()
     def _ask(
         self,
         X: Any,
@@ -547,7 +554,7 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
             check_cameras(camera, pictures),
             groups,
             with_poses=with_poses,
-            n_jobs=self.n_jobs,
+            n_jobs=count_jobs(self),
             progress="Recognising" if self.verbose else None,
         )
 

@@ -2,12 +2,20 @@
 
 from typing import Any, NamedTuple, Self
 
+from joblib import effective_n_jobs
 from sklearn.utils import check_random_state
 
 from skviews._image.background import Background
 
 #: What ``max_roll="auto"`` stands for, in degrees.
 PHOTO_ROLL, MESH_ROLL = 15, 180
+
+
+def count_jobs(model: Any) -> int | None:
+    """Give `n_jobs`. A user's own parts may not bear threads, so get none unasked."""
+    if model.n_jobs is None and not (model.features is model.classifier is None):
+        return effective_n_jobs(None)
+    return model.n_jobs
 
 
 class Settings(NamedTuple):
@@ -29,7 +37,7 @@ class Settings(NamedTuple):
         """Read them from a recogniser."""
         arguments = {name: getattr(model, name) for name in cls._fields[:-1]}
         seed = check_random_state(model.random_state).randint(2**31)
-        return cls(**arguments, seed=seed)
+        return cls(**arguments | {"n_jobs": count_jobs(model)}, seed=seed)
 
     @property
     def orientations(self) -> dict[str, Any]:

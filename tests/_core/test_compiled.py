@@ -1,10 +1,16 @@
 """Kernels are cached on disk where that is possible, and never stale."""
 
+import errno
 import importlib
+import os
 import sys
 
 import numba
+import numpy as np
 import pytest
+from numba.core.event import install_recorder
+
+from skviews._core.compiled import kernel
 
 OUTER = """
 from skviews._core.compiled import kernel
@@ -13,15 +19,19 @@ from loops.inner import step
 
 @kernel
 def answer():
-    return sum([step() * inner.SCALE for _ in range(1)])
+    return (lambda: step() * inner.SCALE)()
 """
 INNER = """
-from skviews._core.compiled import inline
+from skviews._core.compiled import inline, kernel
 from loops.constants import OFFSET, SCALE
 
 @inline
 def step():
-    return 1 + OFFSET
+    return shifted(1)
+
+@kernel
+def shifted(value, by=0):
+    return value + OFFSET + by
 """
 
 
@@ -35,13 +45,14 @@ def loops(tmp_path, monkeypatch):
     (folder / "constants.py").write_text("OFFSET, SCALE, UNUSED = 2, 10, 7")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
     return folder
 
 
 def run_afresh():
     """Give the kernel's answer, and whether it was compiled for that."""
-    kernel = importlib.import_module("loops.outer").answer
-    result = kernel(), not kernel.stats.cache_hits
+    with install_recorder("numba:compile") as recorder:
+        result = importlib.import_module("loops.outer").answer(), bool(recorder.buffer)
     for name in [name for name in sys.modules if name.split(".")[0] == "loops"]:
         del sys.modules[name]
     return result
@@ -53,7 +64,7 @@ def test_only_an_edit_that_matters_compiles_again(loops):
         ("constants.py", "7", "8", (30, False)),
         ("constants.py", "2", "3", (40, True)),
         ("constants.py", "10", "100", (400, True)),
-        ("inner.py", "1 +", "2 +", (500, True)),
+        ("inner.py", "by=0", "by=1", (500, True)),
     ]:
         file = loops / name
         file.write_text(file.read_text().replace(old, new))
@@ -65,5 +76,39 @@ def test_kernels_run_with_nowhere_to_cache(loops, monkeypatch):
     # A file in the folder's place stops even root, who ignores permissions.
     (loops / "__pycache__").touch()
     monkeypatch.setenv("XDG_CACHE_HOME", str(loops / "__pycache__"))
-    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
     assert [run_afresh(), run_afresh()] == [(30, True)] * 2
+
+
+@pytest.mark.parametrize("files", ["*.nbi", "*.nbc"])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda _: b"", lambda data: data[: len(data) // 2], lambda _: b"garbage\n" * 9],
+    ids=["empty", "cut short", "garbage"],
+)
+def test_a_damaged_cache_is_passed_over_and_then_replaced(loops, files, damage):
+    run_afresh()
+    (file,) = loops.rglob(files)
+    file.write_bytes(damage(file.read_bytes()))
+    assert [run_afresh() for _ in range(3)] == [(30, True), (30, True), (30, False)]
+
+
+def test_kernels_run_on_a_full_disk(loops, monkeypatch):
+    def no_space(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "replace", no_space)
+    assert run_afresh() == (30, True)
+    assert not list(loops.rglob("*.nb?"))
+
+
+@kernel
+def count_and_fail(calls):
+    calls[0] += 1
+    raise ValueError("no good")
+
+
+def test_a_kernel_that_raises_is_not_run_again():
+    calls = np.zeros(1)
+    with pytest.raises(ValueError, match="no good"):
+        count_and_fail(calls)
+    assert calls[0] == 1

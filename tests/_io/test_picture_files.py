@@ -1,7 +1,8 @@
 import pickle
 import re
+import warnings
 from base64 import b64decode
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import ExifTags, Image, ImageCms
 
 from skviews._io.picture_files import read_image, read_picture
-from skviews._io.pillow_images import from_pillow
+from skviews._io.pillow_images import from_pillow, without_warnings
 from skviews._io.sources import PictureList, open_pictures
 
 rng = np.random.default_rng(0)
@@ -360,3 +361,12 @@ def test_missing_file(tmp_path):
 def test_bad_max_side(save, max_side):
     with pytest.raises(ValueError, match="max_side"):
         read_image(save(GREY, "a.png"), max_side=max_side)
+
+
+def test_pillow_is_silenced_only_in_the_thread_that_reads_and_only_meanwhile():
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        with without_warnings(), ThreadPoolExecutor(1) as pool:
+            warnings.warn("while reading", stacklevel=1)
+            pool.submit(warnings.warn, "elsewhere").result()
+        warnings.warn("afterwards", stacklevel=1)
+    assert [str(each.message) for each in caught] == ["elsewhere", "afterwards"]

@@ -109,9 +109,7 @@ def make_exemplars(
         for batch in gen_batches(n, BATCH)
     ]
     describe_batch = partial(_describe_batch, features, max_roll)
-    rows, rolls = zip(
-        *map_items(describe_batch, tasks, holds_gil=True, **work), strict=True
-    )
+    rows, rolls = zip(*map_items(describe_batch, tasks, **work), strict=True)
     return Exemplars(
         np.concatenate(rows).reshape(1 + n_kinds, n, -1).swapaxes(0, 1).copy(),
         np.concatenate(rolls).reshape(-1, n).T.copy(),

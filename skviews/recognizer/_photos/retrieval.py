@@ -46,7 +46,7 @@ class ViewRetriever:
         sample = slice(None, None, 1 + len(codes) // N_SAMPLES)
         self.axes = _principal_axes(self._harmonics(sample))
         batches = list(gen_batches(len(codes), BATCH))
-        sets = map_items(self._templates, batches, holds_gil=True, **work)
+        sets = map_items(self._templates, batches, **work)
         self._set_index(list(sets), codes)
 
     def edited(self, kept: NDArray, codes: NDArray, views: StoredViews) -> Self:
