@@ -68,12 +68,17 @@ def find_symmetries(shape: Shape) -> Symmetries:
     return Symmetries(group, np.empty((0, 3)))
 
 
-def find_twins(shapes: Sequence[Shape]) -> list[tuple[int, int]]:
-    """List the pairs of shapes that look the same, once one of them is rotated."""
+def find_twins(shapes: Sequence[Shape], first_new: int = 0) -> list[tuple[int, int]]:
+    """List the pairs of shapes that look the same, once one of them is rotated.
+
+    Shapes before `first_new` are not compared with one another.
+    """
     moments, axes = zip(*map(_inertia, shapes), strict=True)
     half_turns = Rotation.create_group("D2").as_matrix()
     pairs = []
     for i, j in sorted(KDTree(moments).query_pairs(1e-4)):
+        if j < first_new:
+            continue
         is_alike = _tester(shapes[i], shapes[j])
         if is_alike(np.eye(3)) or any(map(is_alike, axes[i].T @ half_turns @ axes[j])):
             pairs.append((i, j))

@@ -3,13 +3,16 @@
 What concerns meshes is imported where it is used, so that photos alone start quickly.
 """
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.labels import is_among, join_labels, label_array
+from skviews._image.crop_stacks import with_channels
 from skviews._io.pictures import MIN_SIDE, is_tiny
 from skviews.recognizer._answers import (
     Answerer,
@@ -88,6 +91,52 @@ class Catalogue(NamedTuple):
             self._learn_meshes(given.of(names), new, settings),
         )
 
+    def without(self, labels: Any, settings: Settings) -> "Catalogue":
+        """Give a catalogue of the other objects. `labels` is one name or several."""
+        is_one = isinstance(labels, str) or not isinstance(labels, Iterable)
+        names = self._check_present([labels] if is_one else labels)
+        if len(names) == len(self.classes):
+            raise ValueError("That would remove every object; a model needs one.")
+        photos, meshes = self
+        if meshes is not None and names & meshes.objects.keys():
+            work = {"n_jobs": settings.n_jobs, "verbose": settings.verbose}
+            meshes = meshes.without(names, settings.seed, **work)
+        if photos is not None and is_among(photos.classes, names).any():
+            photos = photos.without(names)
+        return Catalogue(photos, meshes)
+
+    def renamed(self, mapping: Mapping) -> "Catalogue":
+        """Give the same objects under new names, which must all differ."""
+        if not hasattr(mapping, "keys"):
+            raise ValueError(
+                f"rename takes a dict from old names to new ones; got {mapping!r}."
+            )
+        mapping = dict(mapping)
+        self._check_present(mapping)
+        old = self.classes.tolist()
+        new = label_array([mapping.get(name, name) for name in old], "The catalogue")
+        if taken := [name for name, n in Counter(new.tolist()).items() if n > 1]:
+            raise ValueError(
+                f"Two objects would be named {taken[0]!r}. Remove one first, or choose "
+                "another name."
+            )
+        names = dict(zip(old, new.tolist(), strict=True))
+        photos, meshes = self
+        return Catalogue(
+            photos and photos.renamed(names), meshes and meshes.renamed(names)
+        )
+
+    def _check_present(self, labels: Iterable) -> set:
+        """Give names as a set, or refuse the first that no object has."""
+        names, present = label_array(list(labels), "labels").tolist(), self.classes
+        if missing := set(names).difference(present.tolist()):
+            name = next(name for name in names if name in missing)
+            by_text = {str(each): each for each in present.tolist()}
+            close = get_close_matches(str(name), by_text, n=1)
+            hint = f" Did you mean {by_text[close[0]]!r}?" if close else ""
+            raise ValueError(f"The model has no object named {name!r}.{hint}")
+        return set(names)
+
     def answerer(self, options: Options) -> Answerer:
         """Give what names pictures among these objects."""
         photos = self.photos and PhotoAnswerer(self.photos, options)
@@ -106,12 +155,12 @@ class Catalogue(NamedTuple):
         photos = self.photos
         if photos and is_among(photos.classes, with_mesh).any():
             photos = photos.without(with_mesh)
-        if not len(given.labels) and (
-            not photos or photos.max_roll == settings.photo_roll
-        ):
+        new = _not_stored(given.cropped(**settings.for_cropping()), self.views)
+        is_same_roll = not photos or photos.max_roll == settings.photo_roll
+        if is_same_roll and not len(new.labels):
             return photos
         learn = PhotoModel.learn if photos is None else photos.extended
-        return learn(given.cropped(**settings.for_cropping()), **settings.for_photos())
+        return learn(new, **settings.for_photos())
 
     def _learn_meshes(
         self, given: TrainingPictures, new: dict, settings: Settings
@@ -136,3 +185,19 @@ class Catalogue(NamedTuple):
                 f"locate needs training pictures of {MIN_SIDE} pixels a side or more."
             )
         return self.photos.locator
+
+
+def _not_stored(new: StoredViews, stored: StoredViews) -> StoredViews:
+    """Leave out the views that were added before, under the same name and viewpoint."""
+
+    def keys(views: StoredViews) -> list[tuple]:
+        arrays = with_channels(views.images, 3), views.masks, views.viewpoints
+        columns = ([row.tobytes() for row in array] for array in arrays)
+        return list(zip(views.labels.tolist(), *columns, strict=True))
+
+    if is_tiny(new.images):
+        return new
+    seen = set(keys(stored.subset(is_among(stored.labels, set(new.labels.tolist())))))
+    if not seen:
+        return new
+    return new.subset(np.array([key not in seen for key in keys(new)], dtype=bool))

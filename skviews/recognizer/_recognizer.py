@@ -1,5 +1,6 @@
 """Which known object a picture shows, and from where, with nothing to choose."""
 
+from collections.abc import Mapping
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, Self
@@ -200,10 +201,10 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         masks : array-like of shape (n, h, w), or list, default=None
             The objects' pixels, to use in place of segmentation.
         meshes : path, or dict of trimesh.Trimesh by name, default=None
-            A CAD file or a folder of them, as `load_meshes` reads it. A mesh with no
-            colours of its own matches a part of any colour. In a cross-validation give
-            a `pathlib.Path`: scikit-learn slices a string or a dict that happens to be
-            as long as `X`.
+            A CAD file, a folder of them, or a folder with a subfolder for each object.
+            A mesh with no colours of its own matches a part of any colour. In a
+            cross-validation give a `pathlib.Path`: scikit-learn slices a string or a
+            dict that happens to be as long as `X`.
 
         Returns
         -------
@@ -223,8 +224,9 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
     ) -> Self:
         """Add meshes or photos, without those that came before.
 
-        A mesh replaces one of the same name. The metric of objects with only photos is
-        learnt again whenever a fifth of their catalogue has changed.
+        A mesh replaces one of the same name, and a photo that its object has already is
+        not stored again. What is learnt from the whole catalogue is kept until a tenth
+        of the meshes, or a fifth of the photos, has changed.
 
         Parameters
         ----------
@@ -239,6 +241,40 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         """
         reset = not self.__sklearn_is_fitted__()
         return self._learn(X, y, viewpoints, masks, meshes, reset=reset)
+
+    def remove(self, labels: Any) -> Self:
+        """Forget some objects, with their meshes and photos.
+
+        Parameters
+        ----------
+        labels : object, or iterable of them
+            Names in `classes_`. At least one object must stay.
+
+        Returns
+        -------
+        self
+        """
+        check_is_fitted(self)
+        settings = self._settings._replace(
+            n_jobs=count_jobs(self), verbose=self.verbose
+        )
+        return self._adopt(self._catalogue.without(labels, settings), settings)
+
+    def rename(self, mapping: Mapping) -> Self:
+        """Give objects new names. `classes_` stays sorted.
+
+        Parameters
+        ----------
+        mapping : dict
+            From names in `classes_` to new ones. Two objects may swap names, but may
+            not share one.
+
+        Returns
+        -------
+        self
+        """
+        check_is_fitted(self)
+        return self._adopt(self._catalogue.renamed(mapping), self._settings)
 
     def predict(
         self, X: Any, camera: Any = None, distance: Distance = None, groups: Any = None

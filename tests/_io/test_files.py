@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from skviews._io.files import atomic_path
@@ -89,3 +92,35 @@ def test_empty_folder_is_filled_in_place(tmp_path):
         write_folder(draft)
     assert list(tmp_path.iterdir()) == [tmp_path / "inner"]
     assert tmp_path.stat().st_ino == before
+
+
+def test_a_replaced_file_keeps_its_permissions(tmp_path):
+    target = tmp_path / "model"
+    target.write_text("old")
+    target.chmod(0o640)
+    with atomic_path(target, overwrite=True) as draft:
+        write_file(draft)
+    assert (target.read_text(), target.stat().st_mode & 0o777) == ("new", 0o640)
+
+
+def test_the_draft_of_a_killed_writer_is_cleared(tmp_path):
+    code = """
+import os, sys
+from skviews._io.files import atomic_path
+with atomic_path(sys.argv[1], overwrite=True) as draft:
+    draft.write_text("half")
+    os._exit(1)
+"""
+    subprocess.run([sys.executable, "-c", code, tmp_path / "model"], check=False)
+    assert [path.read_text() for path in tmp_path.glob("*/model")] == ["half"]
+    with atomic_path(tmp_path / "model", overwrite=True) as draft:
+        write_file(draft)
+    assert list(tmp_path.iterdir()) == [tmp_path / "model"]
+
+
+def test_the_draft_of_a_living_writer_is_kept(tmp_path):
+    with atomic_path(tmp_path / "model", overwrite=True) as slow:
+        slow.write_text("slow")
+        with atomic_path(tmp_path / "model", overwrite=True) as quick:
+            write_file(quick)
+    assert (tmp_path / "model").read_text() == "slow"

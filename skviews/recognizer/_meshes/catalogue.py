@@ -1,6 +1,7 @@
 """All that a recogniser learns from meshes, behind one class."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Self
@@ -27,6 +28,10 @@ from skviews.pose.meshes import MeshModel
 from skviews.pose.symmetries import find_twins
 from skviews.recognizer._meshes.inputs import kept_photo
 
+#: The calibration is three numbers for the whole catalogue, which a few objects hardly
+#: move. It is fitted again once this share of the objects has been edited.
+RECALIBRATE_SHARE = 0.1
+
 
 @dataclass(frozen=True, eq=False)
 class MeshEvidence:
@@ -45,10 +50,20 @@ class MeshCatalogue:
         objects: Mapping[Any, MeshObject],
         sampling: Sampling,
         calibration: Calibration | None = None,
+        confusable: Iterable[Sequence] = (),
+        n_edits: int = 0,
     ) -> None:
         self.objects = dict(sorted(objects.items(), key=lambda item: item[0]))
         self.sampling, self.calibration = sampling, calibration or Calibration()
-        self.retriever = Retriever.build(list(self.objects.values()), sampling)
+        #: The pairs of names whose meshes differ in nothing but size and placement.
+        self.confusable = sorted(tuple(sorted(pair)) for pair in confusable)
+        #: The objects that were added, changed or removed since the calibration.
+        self.n_edits = n_edits
+
+    @cached_property
+    def retriever(self) -> Retriever:
+        """The index of all templates. Editing a model file does not need it."""
+        return Retriever.build(list(self.objects.values()), self.sampling)
 
     @classmethod
     def learn(
@@ -66,42 +81,54 @@ class MeshCatalogue:
 
         A mesh replaces one of the same name, whose photos it inherits.
         """
-
-        def work(title: str) -> dict[str, Any]:
-            return {"n_jobs": n_jobs, "progress": title if verbose else None}
-
-        if before and before.sampling == sampling and not (meshes or photos):
+        work = partial(_work, n_jobs, verbose)
+        before = before or cls({}, sampling)
+        if before.sampling == sampling and not (meshes or photos):
             return before
-        objects = dict(before.objects) if before else {}
-        if before and before.sampling != sampling:
+        objects = dict(before.objects)
+        if before.sampling != sampling:
             meshes = {name: old.model for name, old in objects.items()} | dict(meshes)
-        inherited = [
-            kept_photo(name, pixels)
-            for name in meshes
-            if name in objects
-            for pixels in objects[name].photos
-        ]
+        photos_of = defaultdict(list)
+        for name in meshes.keys() & objects.keys():
+            photos_of[name] = [kept_photo(name, p)[1] for p in objects[name].photos]
+        for name, picture in photos:
+            photos_of[name].append(picture)
         describe = partial(_describe_mesh, sampling)
         described = map_items(describe, list(meshes.values()), **work("Rendering"))
         objects |= dict(zip(meshes, described, strict=True))
-        photos = [*inherited, *photos]
-        for name in dict.fromkeys(name for name, _ in photos):
-            own = [picture for label, picture in photos if label == name]
-            locate = partial(_locate_in, Retriever.build([objects[name]], sampling))
-            found = map_items(locate, own, **work(f"Posing {name}"))
-            objects[name] = objects[name].with_photos(list(found))
-        catalogue = cls(objects, sampling)
-        catalogue.calibration = calibrate(
-            catalogue.retriever, sampling, seed, **work("Calibrating")
-        )
-        return catalogue
+        for name, own in photos_of.items():
+            objects[name] = _with_photos(
+                objects[name], own, sampling, work(f"Posing {name}")
+            )
+        twins = _pairs_without(before.confusable, meshes) + _new_twins(objects, meshes)
+        n_edits = before.n_edits + len({*meshes, *photos_of})
+        catalogue = cls(objects, sampling, before.calibration, twins, n_edits)
+        return catalogue._calibrated(seed, work("Calibrating"))
 
-    @cached_property
-    def confusable(self) -> list[tuple]:
-        """The pairs of names whose meshes differ in nothing but size and placement."""
-        names = list(self.objects)
-        pairs = find_twins([each.model.shape for each in self.objects.values()])
-        return [(names[i], names[j]) for i, j in pairs]
+    def without(
+        self, names: Set, seed: int, *, n_jobs: int | None, verbose: bool
+    ) -> Self | None:
+        """Give a catalogue of the other objects; None if there are none."""
+        kept = {name: each for name, each in self.objects.items() if name not in names}
+        if not kept:
+            return None
+        twins = _pairs_without(self.confusable, names)
+        n_edits = self.n_edits + len(self.objects) - len(kept)
+        catalogue = type(self)(kept, self.sampling, self.calibration, twins, n_edits)
+        return catalogue._calibrated(seed, _work(n_jobs, verbose, "Calibrating"))
+
+    def renamed(self, names: Mapping) -> Self:
+        """Give the same catalogue under new names. `names` has one for each object."""
+        objects = {names[name]: each for name, each in self.objects.items()}
+        twins = [(names[first], names[second]) for first, second in self.confusable]
+        return type(self)(objects, self.sampling, self.calibration, twins, self.n_edits)
+
+    def _calibrated(self, seed: int, work: dict[str, Any]) -> Self:
+        """Calibrate a new catalogue, unless it is nearly the one that last was."""
+        if self.n_edits >= RECALIBRATE_SHARE * len(self.objects):
+            self.calibration = calibrate(self.retriever, self.sampling, seed, **work)
+            self.n_edits = 0
+        return self
 
     def examine(
         self,
@@ -134,6 +161,39 @@ class MeshCatalogue:
 def _describe_mesh(sampling: Sampling, mesh: Trimesh | MeshModel) -> MeshObject:
     model = mesh if isinstance(mesh, MeshModel) else MeshModel.from_mesh(mesh)
     return MeshObject.from_model(model, sampling)
+
+
+def _with_photos(
+    mesh: MeshObject, photos: list[NamedPicture], sampling: Sampling, work: dict
+) -> MeshObject:
+    """Add photos in the poses that are found for them, but none a second time."""
+    if not photos:
+        return mesh
+    locate = partial(_locate_in, Retriever.build([mesh], sampling))
+    stored = {pixels.tobytes() for pixels in mesh.photos}
+    new = [
+        found
+        for found in map_items(locate, photos, **work)
+        if found.window.fine_pixels.tobytes() not in stored
+    ]
+    return mesh.with_photos(new) if new else mesh
+
+
+def _new_twins(objects: Mapping[Any, MeshObject], new: Collection) -> list[tuple]:
+    """List the pairs of names with the same shape, of which at least one is new."""
+    if not new:
+        return []
+    names = [name for name in objects if name not in new] + list(new)
+    shapes = [objects[name].model.shape for name in names]
+    return [(names[i], names[j]) for i, j in find_twins(shapes, len(names) - len(new))]
+
+
+def _pairs_without(pairs: list[tuple], names: Collection) -> list[tuple]:
+    return [pair for pair in pairs if not any(name in names for name in pair)]
+
+
+def _work(n_jobs: int | None, verbose: bool, title: str) -> dict[str, Any]:
+    return {"n_jobs": n_jobs, "progress": title if verbose else None}
 
 
 def _locate_in(retriever: Retriever, photo: NamedPicture) -> Hypothesis:

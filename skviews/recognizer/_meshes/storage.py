@@ -49,6 +49,7 @@ def to_entries(catalogue: MeshCatalogue) -> tuple[dict[str, Any], dict[str, NDAr
         "method": _method(),
         "calibration": catalogue.calibration._asdict(),
         "confusable": catalogue.confusable,
+        "n_edits": catalogue.n_edits,
     }
     return entry, arrays
 
@@ -81,9 +82,8 @@ def from_entries(
     calibration = Calibration(**entry["calibration"])
     if not (np.isfinite(calibration).all() and calibration.temperature > 0):
         raise ValueError("its calibration is out of range.")
-    catalogue = MeshCatalogue(objects, sampling, calibration)
-    catalogue.confusable = [tuple(pair) for pair in entry["confusable"]]
-    return catalogue
+    n_edits = int(entry["n_edits"])
+    return MeshCatalogue(objects, sampling, calibration, entry["confusable"], n_edits)
 
 
 def _method() -> list[int]:

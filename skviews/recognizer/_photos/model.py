@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from skviews._core.cache import Cache
-from skviews._core.labels import encode_labels, is_among
+from skviews._core.labels import encode_labels, is_among, label_array
 from skviews._image.background import Background
 from skviews._image.crop_stacks import crop_all, with_channels
 from skviews._io.pictures import is_tiny
@@ -143,7 +143,7 @@ class PhotoModel:
     def renamed(self, mapping: Mapping) -> Self:
         """Give a model with new names. Objects that get the same name become one."""
         names = [mapping.get(name, name) for name in self.classes.tolist()]
-        classes = np.array(names, object if self.classes.dtype == object else None)
+        classes = label_array(names, "The catalogue")
         views = replace(self.views, labels=classes[self.ensemble.codes])
         if len(set(names)) < len(names):
             return self.learn(views, **self._options._asdict())
