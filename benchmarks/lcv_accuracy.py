@@ -11,7 +11,7 @@ import numpy as np
 from lcv import PAPER_OBJECTS, all_objects, around
 
 from skviews import LCVTemplateClassifier
-from skviews._image.foreground import figure_mask
+from skviews._image.foreground import foreground_mask
 from skviews.datasets import load_images, load_meshes, render_views, view_sphere
 from skviews.lcv import LCVPrior
 from skviews.metrics import angular_error
@@ -36,7 +36,7 @@ def chairs(meshes, n_test, size=256):
 
 def correlations(match, target):
     """Give the correlation over the frame, and over the union of the two masks."""
-    union = match.mask | figure_mask(target[..., None])
+    union = match.mask | foreground_mask(target[..., None])
     return match.correlation, np.corrcoef(match.image[union], target[union])[0, 1]
 
 

@@ -1,4 +1,4 @@
-"""The plain ground behind an object: its colour, read from the picture or given."""
+"""The plain background behind an object: its colour, read from the picture or given."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -21,38 +21,38 @@ BACKGROUND_CONSTRAINT = [
 
 
 def flatten_alpha(pictures: NDArray, background: Background = "auto") -> NDArray:
-    """Lay ``(n, h, w, 4)`` pictures on a ground, as float RGB. Others pass through.
+    """Lay ``(n, h, w, 4)`` pictures on a background, as float RGB. Others pass through.
 
-    The ground of "auto" is white, or black behind an object that is itself white.
+    The background of "auto" is white, or black behind an object that is itself white.
     """
     if pictures.shape[-1] != 4:
         return pictures
     pixels = to_float(pictures)
     alpha = pixels[..., 3:]
-    paint = pixels[..., :3] * alpha
+    color = pixels[..., :3] * alpha
     if _is_auto(background):
-        light, area = (to_grey(paint).sum((1, 2)), alpha.sum((1, 2)))
-        ground = (light <= 0.9 * area).astype(np.float32)[:, None, None]
+        light, area = (to_grey(color).sum((1, 2)), alpha.sum((1, 2)))
+        behind = (light <= 0.9 * area).astype(np.float32)[:, None, None]
     else:
-        ground = _given_colour(background, 3)
-    return paint + (1 - alpha) * ground
+        behind = _given_color(background, 3)
+    return color + (1 - alpha) * behind
 
 
-def ground_colour(pictures: NDArray, background: Background = "auto") -> NDArray:
+def background_color(pictures: NDArray, background: Background = "auto") -> NDArray:
     """Give the ``(n, c)`` colour, in 0..1, behind grey or RGB ``(n, h, w, c)`` stacks.
 
     "auto" takes the median of the border near the corners, which an object that fills
     the frame is the least likely to reach.
     """
     if not _is_auto(background):
-        colour = _given_colour(background, pictures.shape[3])
-        return np.tile(colour, (len(pictures), 1))
+        color = _given_color(background, pictures.shape[3])
+        return np.tile(color, (len(pictures), 1))
     samples = _sorted_corners(pictures)
     return to_float(samples[:, samples.shape[1] // 2])
 
 
-def ground_noise(pictures: NDArray) -> NDArray:
-    """Estimate the standard deviation of each picture's ground, in 0..1.
+def background_noise(pictures: NDArray) -> NDArray:
+    """Estimate the standard deviation of each picture's background, in 0..1.
 
     It rests on the tightest half of the samples, so the object may cover the others.
     """
@@ -78,12 +78,12 @@ def _is_auto(background: Background) -> bool:
     return isinstance(background, str) and background == "auto"
 
 
-def _given_colour(background: Background, channels: int) -> NDArray:
+def _given_color(background: Background, channels: int) -> NDArray:
     if isinstance(background, str):
         background = {"white": 1.0, "black": 0.0}[background]
-    colour = np.array(background, dtype=np.float32, ndmin=1)
-    if colour.shape not in ((1,), (3,)) or not ((colour >= 0) & (colour <= 1)).all():
+    color = np.array(background, dtype=np.float32, ndmin=1)
+    if color.shape not in ((1,), (3,)) or not ((color >= 0) & (color <= 1)).all():
         raise ValueError(
             f"background must be a grey level or RGB triple in 0..1; got {background}."
         )
-    return np.resize(to_grey(colour) if channels == 1 else colour, channels)
+    return np.resize(to_grey(color) if channels == 1 else color, channels)

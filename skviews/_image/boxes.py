@@ -3,7 +3,19 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skviews._image.segmentation.planes import bounding_window
+#: Rows, then columns.
+Window = tuple[slice, slice]
+
+
+def bounding_window(mask: NDArray, margin: int = 0) -> Window:
+    """Give the box round a mask, with a margin; the whole frame if it is empty."""
+    rows, columns = (_span(np.asarray(mask.any(axis)), margin) for axis in (1, 0))
+    return rows, columns
+
+
+def _span(occupied: NDArray, margin: int) -> slice:
+    before, after = int(occupied.argmax()), int(occupied[::-1].argmax())
+    return slice(max(before - margin, 0), len(occupied) - max(after - margin, 0))
 
 
 def box_of(mask: NDArray) -> tuple[int, int, int, int]:

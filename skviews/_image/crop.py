@@ -1,20 +1,20 @@
-"""The object alone, centred and scaled, whatever its place, size and ground."""
+"""The object alone, centred and scaled, whatever its place, size and background."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skviews._core.compiled import kernel
 from skviews._image.background import Background
 from skviews._image.foreground import cut_out, resize_mask
-from skviews._image.resampling import resample
+from skviews._image.resampling import sample_grid
 from skviews._io.sources import NamedPicture
 
 DEFAULT_SIZE = 96
 DEFAULT_MARGIN = 0.02
-#: Pixels with less than this share of full coverage do not count for the scale.
+#: Pixels with less than this share of full alpha do not count for the scale.
 FAINT = 0.2
 
 
@@ -22,7 +22,7 @@ FAINT = 0.2
 class Crop:
     """An object cut out of a picture, and where it came from."""
 
-    #: ``(size, size, 1 or 3)`` uint8: the object on black, times its coverage.
+    #: ``(size, size, 1 or 3)`` uint8: the object on black, times its alpha.
     image: NDArray
     #: ``(size, size)`` uint8: how much of each pixel the object covers, 0 to 255.
     mask: NDArray
@@ -51,22 +51,15 @@ def crop_object(
     clipping. A `mask` of the picture's size takes the place of segmentation.
     """
     cutout = cut_out(picture, background, mask)
-    centre, radius = _enclosing_circle(cutout.coverage)
+    centre, radius = _enclosing_circle(cutout.alpha)
     step = radius / (size * (0.5 - margin))
-    x, y = centre - step * (size - 1) / 2
-
-    def sample(planes: NDArray) -> NDArray:
-        return np.rint(resample(planes, (x, y), step, (size, size))).astype(np.uint8)
-
-    image = np.empty((size, size, min(picture.shape[2], 3)), np.uint8)
-    paint = sample(cutout.paint)
-    for channel in range(image.shape[2]):  # A grey object in RGB has one plane.
-        image[..., channel] = paint[channel % len(paint)]
-    coverage = sample(255 * cutout.coverage[None])[0]
+    grid = centre - step * (size - 1) / 2, step, (size, size)
+    image = sample_grid(cutout.color, *grid)
+    if image.shape[2] < min(picture.shape[2], 3):  # A grey object in an RGB picture.
+        image = cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
+    alpha = sample_grid(cv2.convertScaleAbs(cutout.alpha, alpha=255), *grid)
     column, row = (centre + 0.5) * cutout.factor - 0.5 + (cutout.left, cutout.top)
-    return Crop(
-        image, coverage, (float(column), float(row)), 1 / (step * cutout.factor)
-    )
+    return Crop(image, alpha, (float(column), float(row)), 1 / (step * cutout.factor))
 
 
 def crop_picture(
@@ -103,38 +96,14 @@ def check_mask(mask: ArrayLike, picture: NamedPicture) -> NDArray:
     return mask.reshape(picture.shape)
 
 
-def _enclosing_circle(coverage: NDArray) -> tuple[NDArray, float]:
+def _enclosing_circle(alpha: NDArray) -> tuple[NDArray, float]:
     """Give the centroid (x, y) and the object's reach from it; the frame's if empty."""
-    if not coverage.any():
-        coverage = np.ones_like(coverage)
-    x, y = _centroid(coverage)
-    reaches = _reaches(coverage, x, y, FAINT * float(coverage.max()))
-    return np.array([x, y]), float(reaches.max())
-
-
-@kernel
-def _centroid(coverage: NDArray) -> tuple[float, float]:
-    area = across = down = np.float64(0)
-    for y in range(len(coverage)):
-        mass = moment = np.float32(0)
-        for x in range(coverage.shape[1]):
-            mass += coverage[y, x]
-            moment += coverage[y, x] * np.float32(x)
-        area, across, down = area + mass, across + moment, down + y * mass
-    return float(across / area), float(down / area)
-
-
-@kernel
-def _reaches(coverage: NDArray, x0: float, y0: float, least: float) -> NDArray:
-    """Give the greatest reach from (x0, y0) in each column, of pixels covered enough.
-
-    An edge pixel reaches as far as it is covered, so the radius moves smoothly.
-    """
-    reaches = np.zeros(coverage.shape[1], np.float32)
-    for y in range(len(coverage)):
-        for x in range(len(reaches)):
-            dx, dy = np.float32(x) - np.float32(x0), np.float32(y - y0)
-            reach = np.sqrt(dx * dx + dy * dy) + coverage[y, x]
-            counts = coverage[y, x] >= np.float32(least)
-            reaches[x] = max(reaches[x], reach if counts else np.float32(0))
-    return reaches
+    if not (most := alpha.max()):
+        alpha, most = np.ones_like(alpha), 1
+    rows, columns = alpha.sum(axis=1), alpha.sum(axis=0)
+    centre = np.array([m @ np.arange(len(m)) / m.sum() for m in (columns, rows)])
+    shown = (alpha >= FAINT * most).view(np.uint8)
+    outlines, _ = cv2.findContours(shown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    x, y = np.concatenate(outlines)[:, 0].T
+    # An edge pixel reaches as far as it is covered, so the radius moves smoothly.
+    return centre, float((np.hypot(x - centre[0], y - centre[1]) + alpha[y, x]).max())

@@ -52,7 +52,7 @@ def crop_all(
         pixels = to_float(flatten_alpha(pictures, background))
         return Crops(pixels, np.full(pixels.shape[:3], 255, np.uint8), np.ones(n))
     shape = n, DEFAULT_SIZE, DEFAULT_SIZE
-    images, covers = np.empty((*shape, 1), np.uint8), np.empty(shape, np.uint8)
+    images, alphas = np.empty((*shape, 1), np.uint8), np.empty(shape, np.uint8)
     scales = np.empty(n)
     cut = partial(_crop, background, refuse_blank)
     for i, crop in enumerate(
@@ -61,8 +61,8 @@ def crop_all(
         if images.shape[3] == 1 and (crop.image != crop.image[..., :1]).any():
             images = images.repeat(3, axis=3)
         images[i] = crop.image[..., : images.shape[3]]
-        covers[i], scales[i] = crop.mask, crop.scale
-    return Crops(images, covers, scales)
+        alphas[i], scales[i] = crop.mask, crop.scale
+    return Crops(images, alphas, scales)
 
 
 def with_channels(images: NDArray, channels: int) -> NDArray:

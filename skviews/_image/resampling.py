@@ -1,11 +1,50 @@
 """Compiled loops that change the size of pictures held as ``(c, h, w)`` planes."""
 
 import math
+from collections.abc import Sequence
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.compiled import kernel, read_only
+
+
+def shrink(image: NDArray, factor: int) -> NDArray:
+    """Average an ``(h, w)`` or ``(h, w, c)`` image in blocks `factor` wide."""
+    if factor == 1:
+        return image
+    small = cv2.resize(image, None, None, 1 / factor, 1 / factor, cv2.INTER_AREA)
+    return small.reshape(small.shape[:2] + image.shape[2:])
+
+
+def resize(image: NDArray, shape: Sequence[int]) -> NDArray:
+    """Stretch an image to `shape` (h, w), halving it first to avoid aliasing."""
+    result, (height, width) = image, shape
+    while len(result) >= 1.5 * height and result.shape[1] >= 1.5 * width:
+        result = cv2.resize(result, (-(-result.shape[1] // 2), -(-len(result) // 2)))
+    return cv2.resize(result, (width, height)).reshape(*shape, *image.shape[2:])
+
+
+def sample_grid(
+    image: NDArray, origin: Sequence[float], step: float, shape: Sequence[int]
+) -> NDArray:
+    """Sample an image on a grid of `shape` (h, w) whose first point is `origin` (x, y).
+
+    It is blurred first if the grid is coarser than its own. Beyond it lies zero.
+    """
+    result, (x, y) = image, origin
+    if step > 1:
+        # With the interpolation, this has the variance of a tent two steps wide.
+        sigma = math.sqrt((step**2 - 1) / 6)
+        rim = math.ceil(2 * sigma)
+        result = cv2.copyMakeBorder(image, rim, rim, rim, rim, cv2.BORDER_CONSTANT)
+        result = cv2.GaussianBlur(result, (2 * rim + 1,) * 2, sigma)
+        x, y = x + rim, y + rim
+    matrix = np.array([[step, 0, x], [0, step, y]], float)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    result = cv2.warpAffine(result, matrix, (shape[1], shape[0]), flags=flags)
+    return result.reshape(*shape, *image.shape[2:])
 
 
 def resample(

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._image.background import flatten_alpha
+from skviews._image.borders import fill_borders
 from skviews._image.unet import BLOCK
 from skviews._io.pictures import to_uint8
 from skviews._io.sources import NamedPicture
@@ -45,7 +46,7 @@ class Picture:
     @classmethod
     def from_named(cls, picture: NamedPicture, camera: Camera | None) -> Self:
         """Take a picture as read. `camera` refers to it as the user gave it."""
-        pixels = to_uint8(flatten_alpha(picture.pixels[None])[0])
+        pixels = to_uint8(flatten_alpha(fill_borders(picture.pixels[None]))[0])
         if pixels.shape[2] == 1:
             pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
         size = np.array(picture.shape[::-1])

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skviews._image.background import BACKGROUND_CONSTRAINT, Background
 from skviews._image.crop import DEFAULT_MARGIN, DEFAULT_SIZE, Crop, crop_picture
-from skviews._image.foreground import figure_mask, resize_mask
+from skviews._image.foreground import foreground_mask, resize_mask
 from skviews._io.sources import (
     NamedPicture,
     Pictures,
@@ -29,10 +29,11 @@ DARK_LEVEL = 64
 class ObjectCropper(TransformerMixin, BaseEstimator):
     """Find the object in each picture, and put it alone in the middle of a square.
 
-    The ground may have any colour, and be uneven, noisy and shadowed; where a picture
-    has transparency, that is the mask. The object's centroid goes to the middle and
-    its farthest point to the inscribed circle, so the result depends on neither its
-    place, its size nor its ground, and can be rolled without clipping.
+    The background may have any colour, and be uneven, noisy and shadowed; where
+    transparency outlines the object, that is the mask. A thin frame, rounded corners
+    and stray transparent pixels are ignored. The object's centroid goes to the middle
+    and its farthest point to the inscribed circle, so the result depends on neither
+    its place, its size nor its background, and can be rolled without clipping.
 
     Parameters
     ----------
@@ -42,7 +43,7 @@ class ObjectCropper(TransformerMixin, BaseEstimator):
         The room left between the object and the inscribed circle, as a share of
         `size`.
     background : {"auto", "white", "black"}, float or RGB triple, default="auto"
-        The colour of the ground, in 0..1. "auto" reads it from each picture.
+        The colour of the background, in 0..1. "auto" reads it from each picture.
     image_shape : tuple of int, default=None
         The (h, w) or (h, w, c) of pictures that come as flat rows.
     n_jobs : int, default=None
@@ -228,7 +229,7 @@ class ObjectCropper(TransformerMixin, BaseEstimator):
         return _raise_blacks(self._crop(picture, mask))
 
     def _segment(self, picture: NamedPicture, _: None) -> NDArray:
-        mask = figure_mask(picture.pixels, self.background)
+        mask = foreground_mask(picture.pixels, self.background)
         return resize_mask(mask, picture.shape) >= 0.5
 
     def _map(self, step: Callable, pictures: Pictures, masks: Any = None) -> Iterator:

@@ -17,10 +17,11 @@ from skviews._core.parallel import map_chunks
 from skviews._image.background import (
     BACKGROUND_CONSTRAINT,
     Background,
+    background_color,
+    background_noise,
     flatten_alpha,
-    ground_colour,
-    ground_noise,
 )
+from skviews._image.borders import fill_borders
 from skviews._io.pictures import (
     check_pictures,
     chunk_of,
@@ -198,7 +199,7 @@ class OrientedFilterFeatures(TransformerMixin, BaseEstimator):
 
     def _reduce(self, pictures: NDArray) -> NDArray:
         """Centre, find edges and downsample, to ``(n, n_images, side, side)``."""
-        pictures = flatten_alpha(pictures, self.background)
+        pictures = flatten_alpha(fill_borders(pictures), self.background)
         n, height, _, _ = pictures.shape
         grounds, thresholds = self._figure_test(pictures)
         if pictures.dtype != np.uint8:
@@ -218,10 +219,12 @@ class OrientedFilterFeatures(TransformerMixin, BaseEstimator):
     def _figure_test(self, pictures: NDArray) -> tuple[NDArray, NDArray]:
         """Give each picture's ground colour, and the contrast above which is figure."""
         if is_tiny(pictures):  # All of it is figure, measured from black.
-            black = ground_colour(pictures, "black")
+            black = background_color(pictures, "black")
             return black, np.full(len(pictures), -1, np.float32)
-        thresholds = np.maximum(MIN_CONTRAST, NOISE_MULTIPLE * ground_noise(pictures))
-        return ground_colour(pictures, self.background), thresholds
+        thresholds = np.maximum(
+            MIN_CONTRAST, NOISE_MULTIPLE * background_noise(pictures)
+        )
+        return background_color(pictures, self.background), thresholds
 
     def _describe(self, images: NDArray) -> NDArray:
         images = (images - self.mean_) / self.scale_[:, None, None]

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 from skviews._image.crop import crop_object
-from skviews._image.foreground import figure_mask
+from skviews._image.foreground import foreground_mask
 from skviews.datasets import read_image
 
 
@@ -36,12 +36,12 @@ def test_on_a_plain_ground_the_mask_is_exact(ground):
     mask = stool()
     mask[60, 120] = False  # A pinhole
     mask[20:41, 100] = True  # and a wire.
-    assert_array_equal(figure_mask(photo(mask, ground=ground)), mask)
+    assert_array_equal(foreground_mask(photo(mask, ground=ground)), mask)
 
 
 def test_a_shadow_on_spotless_white_is_ground():
     mask = ndimage.binary_fill_holes(stool())
-    assert iou(figure_mask(photo(mask, shadow=0.3)), mask) > 0.97
+    assert iou(foreground_mask(photo(mask, shadow=0.3)), mask) > 0.97
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -54,9 +54,12 @@ def test_shadow_slope_and_noise_are_ground(colour, ground, seed):
     mask = np.roll(stool(), rng.integers(-20, 20, size=2), (0, 1))
     shadow, slope, noise = rng.uniform([0.2, 0, 0.005], [0.4, 0.2, 0.02])
     picture = photo(mask, colour, ground, shadow=shadow, slope=slope, noise=noise)
-    assert iou(figure_mask(picture), mask) > 0.95
+    assert iou(foreground_mask(picture), mask) > 0.95
     unshadowed = photo(mask, colour, ground, slope=slope, noise=noise, seed=seed)
-    assert figure_mask(unshadowed)[ndimage.binary_fill_holes(mask) & ~mask].mean() < 0.1
+    assert (
+        foreground_mask(unshadowed)[ndimage.binary_fill_holes(mask) & ~mask].mean()
+        < 0.1
+    )
 
 
 @pytest.mark.parametrize("noise", [0, 0.01])
@@ -65,7 +68,10 @@ def test_parts_are_kept_and_specks_are_not(noise):
     mask[170:190, 90:110] = True
     dusty = mask.copy()
     dusty[10:13, 180:183] = dusty[190:192, 10:12] = True
-    assert iou(found := figure_mask(photo(dusty, ground=0.9, noise=noise)), mask) > 0.97
+    assert (
+        iou(found := foreground_mask(photo(dusty, ground=0.9, noise=noise)), mask)
+        > 0.97
+    )
     assert found[180, 100]
     assert not found[dusty & ~mask].any()
 
@@ -73,14 +79,14 @@ def test_parts_are_kept_and_specks_are_not(noise):
 def test_an_object_may_fill_the_frame():
     y, x = np.indices((128, 128)) - 63.5
     disc = np.hypot(y, x) < 68
-    assert iou(figure_mask(photo(disc, 0.7, 0.1, noise=0.01)), disc) > 0.98
+    assert iou(foreground_mask(photo(disc, 0.7, 0.1, noise=0.01)), disc) > 0.98
 
 
 @pytest.mark.parametrize("noise", [0, 0.002, 0.02, 0.08])
 @pytest.mark.parametrize("ground", [0.0, 0.5, (0.2, 0.4, 0.9)])
 def test_a_blank_picture_has_no_figure(ground, noise):
     picture = photo(np.zeros((90, 120), bool), ground=ground, noise=noise)
-    assert not figure_mask(picture).any()
+    assert not foreground_mask(picture).any()
     crop = crop_object(picture)
     assert crop.image.max() == crop.mask.max() == 0
     assert_allclose(crop.to_crop([59.5, 44.5]), 47.5, atol=1e-3)
@@ -104,26 +110,26 @@ def test_alpha_is_the_mask_whatever_lies_beneath(side):
     alpha = mask * np.uint8(255)
     plain = np.dstack([np.full((side, side, 3), 90, np.uint8), alpha])
     hidden = np.dstack([photo(mask, 90 / 255, (1, 0, 0.5)), alpha])
-    assert_array_equal(figure_mask(hidden), mask)
+    assert_array_equal(foreground_mask(hidden), mask)
     assert_array_equal(crop_object(hidden).image, crop_object(plain).image)
 
 
 def test_a_given_background_overrules_the_corners():
     corners = np.ones((100, 100), bool)
     corners[20:80] = corners[:, 20:80] = False
-    assert iou(figure_mask(photo(corners), "white"), corners) > 0.95
-    assert iou(figure_mask(photo(corners)), ~corners) > 0.95
+    assert iou(foreground_mask(photo(corners), "white"), corners) > 0.95
+    assert iou(foreground_mask(photo(corners)), ~corners) > 0.95
 
 
 def test_a_small_object_in_a_large_frame_keeps_its_detail():
     mask = np.pad(stool(), ((900, 301), (203, 1400)))
-    assert iou(figure_mask(photo(mask, ground=0.9, noise=0.01)), mask) > 0.97
+    assert iou(foreground_mask(photo(mask, ground=0.9, noise=0.01)), mask) > 0.97
 
 
 def test_a_large_object_is_found_in_its_own_pixels():
     mask = stool(1001)
     picture = photo(mask, ground=0.9, noise=0.01)
-    assert iou(figure_mask(picture), mask) > 0.96
+    assert iou(foreground_mask(picture), mask) > 0.96
     assert_allclose(
         crop_object(picture).centre, np.argwhere(mask).mean(0)[::-1], atol=1
     )
@@ -161,7 +167,7 @@ def test_eth_80_masks(real_data):
     scores = []
     for path in sorted(folder.glob("photos/*/*.jpg"))[3::10]:
         truth = read_image(folder / "masks" / path.parent.name / f"{path.stem}.png")
-        scores.append(iou(figure_mask(read_image(path)), truth > 127))
+        scores.append(iou(foreground_mask(read_image(path)), truth > 127))
     assert np.mean(scores) > 0.95
 
 
@@ -169,8 +175,8 @@ def test_coil_objects_are_whole_and_a_handle_keeps_its_hole(real_data):
     folder = real_data("coil-20-proc")
     for number in range(1, 21):
         picture = read_image(folder / f"obj{number}__7.png")
-        found = figure_mask(picture[..., None])
+        found = foreground_mask(picture[..., None])
         assert found[picture > 60].mean() > 0.98
         assert found[~ndimage.binary_dilation(picture > 10, iterations=3)].mean() < 0.02
-    cup = figure_mask(read_image(folder / "obj18__0.png")[..., None])
+    cup = foreground_mask(read_image(folder / "obj18__0.png")[..., None])
     assert (ndimage.binary_fill_holes(cup) & ~cup).sum() > 200

@@ -3,11 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from skviews._image.boxes import Window
 from skviews._image.resampling import block_means
 from skviews._image.segmentation.filters import double, halve
-
-#: Rows, then columns.
-Window = tuple[slice, slice]
 
 
 def to_planes(pixels: NDArray, factor: int = 1) -> NDArray:
@@ -19,17 +17,6 @@ def to_planes(pixels: NDArray, factor: int = 1) -> NDArray:
 def is_grey(planes: NDArray) -> bool:
     """Tell whether all planes are equal, as one alone is."""
     return all(np.array_equal(planes[0], other) for other in planes[1:])
-
-
-def bounding_window(mask: NDArray, margin: int = 0) -> Window:
-    """Give the box round a mask, with a margin; the whole frame if it is empty."""
-    rows, columns = (_span(np.asarray(mask.any(axis)), margin) for axis in (1, 0))
-    return rows, columns
-
-
-def _span(occupied: NDArray, margin: int) -> slice:
-    before, after = int(occupied.argmax()), int(occupied[::-1].argmax())
-    return slice(max(before - margin, 0), len(occupied) - max(after - margin, 0))
 
 
 def enlarge_window(window: Window, factor: int) -> Window:

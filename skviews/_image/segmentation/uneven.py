@@ -9,6 +9,7 @@ the ground. The second is made against that, shadows included.
 import numpy as np
 from numpy.typing import NDArray
 
+from skviews._image.boxes import bounding_window
 from skviews._image.segmentation.cells import Cells
 from skviews._image.segmentation.contrast import Contrast, compare, distance
 from skviews._image.segmentation.cut import cheapest_cut
@@ -17,7 +18,6 @@ from skviews._image.segmentation.filters import blur, dilate, double
 from skviews._image.segmentation.hue import hue_tells, tinted
 from skviews._image.segmentation.matte import Matte, drop_specks, edge_coverage
 from skviews._image.segmentation.planes import (
-    bounding_window,
     enlarge_window,
     inpaint,
     within,

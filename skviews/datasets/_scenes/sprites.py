@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from skviews._image.boxes import bounding_window
 from skviews._image.foreground import Cutout
-from skviews._image.segmentation.planes import bounding_window
 from skviews._image.warping import rolling
 
 #: The standard deviation of the blur that blends an edge into the scene, in pixels.
@@ -70,7 +70,9 @@ class Sprite:
 
 def posed_sprite(cutout: Cutout, scale: float, roll: float, gain: float) -> Sprite:
     """Resize an object, turn it counter-clockwise, brighten it and soften its edge."""
-    planes = np.concatenate([gain * cutout.paint, cutout.coverage[None]])
+    planes = np.dstack([np.float32(gain) * cutout.color, cutout.alpha]).transpose(
+        2, 0, 1
+    )
     planes = _scale_and_turn(planes, scale * cutout.factor, roll)
     soft = ndimage.gaussian_filter(planes, FEATHER, axes=(1, 2))
     # Only the opacity is blurred; the blurred paint just carries the colour outwards.

@@ -75,7 +75,7 @@ class Stage:
         if data.get("masks") is not None:
             mask = resize_mask(data["masks"][view], picture.pixels.shape[:2])
         cutout = cut_out(picture.pixels, mask=mask)
-        if not cutout.coverage.any():
+        if not cutout.alpha.any():
             raise ValueError(f"There is no object to paste in {picture.name}.")
         scale = self.random.uniform(*self.scales)
         roll = self.random.uniform(-self.max_roll, self.max_roll)

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._image.background import Background, flatten_alpha, ground_colour
+from skviews._image.background import Background, background_color, flatten_alpha
+from skviews._image.borders import fill_borders
+from skviews._image.boxes import Window, bounding_window
 from skviews._image.foreground import Cutout, cut_out
 from skviews._image.resampling import block_means
-from skviews._image.segmentation.planes import Window, bounding_window
 from skviews._io.pictures import LUMA, is_tiny, white_level
 from skviews.lcv._images.grid import Grid, Raster
 
@@ -34,14 +35,14 @@ class Picture:
     @cached_property
     def opaque(self) -> NDArray:
         """The grey or RGB pixels, any alpha channel laid on the ground."""
-        return flatten_alpha(self.pixels[None], self.background)[0]
+        return flatten_alpha(fill_borders(self.pixels[None]), self.background)[0]
 
     @cached_property
     def ground(self) -> NDArray:
         """The ``(c,)`` colour behind the object."""
         if is_tiny(self.pixels):
             return np.zeros(self.opaque.shape[-1], np.float32)
-        return ground_colour(self.opaque[None], self.background)[0]
+        return background_color(self.opaque[None], self.background)[0]
 
     @cached_property
     def extent(self) -> Window:
@@ -49,7 +50,7 @@ class Picture:
         if self.mask is not None:
             return bounding_window(self.mask > 0)
         found = self._cutout
-        height, width = np.multiply(found.coverage.shape, found.factor).tolist()
+        height, width = np.multiply(found.alpha.shape, found.factor).tolist()
         return self.grid.clip(
             np.s_[found.top : found.top + height, found.left : found.left + width]
         )
@@ -73,8 +74,8 @@ class Picture:
         else:
             found = self._cutout
             own = self.grid.within(self.extent).coarser(found.factor)
-            shares = Raster(found.coverage[None], own).on(grid).planes[0]
-            most = found.coverage.max()
+            shares = Raster(found.alpha[None], own).on(grid).planes[0]
+            most = found.alpha.max()
         return shares / np.float32(most) if most else np.ones(grid.shape, np.float32)
 
     @cached_property
