@@ -127,5 +127,5 @@ def test_an_interrupted_stream_leaves_no_file(tmp_path, monkeypatch, error):
 
     monkeypatch.setattr(software, "draw", draw_until_something_is_written)
     with pytest.raises(error):
-        render(memmap=tmp_path / "views.npy")
+        render(memmap=tmp_path / "views.npy", n_jobs=1)
     assert not list(tmp_path.iterdir())
