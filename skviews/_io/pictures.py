@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_array, validate_data
 
 from skviews._io.pillow_images import from_pillow
 
-#: A picture with a shorter side has no figure to find, align or fit brightness to.
+#: A picture with a shorter side has no object to find, align or fit brightness to.
 MIN_SIDE = 8
 #: A row this long without `image_shape` is a mistake, not a picture one pixel high.
 MAX_BARE_ROW = 63
@@ -72,7 +72,7 @@ def check_pixels(pictures: NDArray, name: str = "X") -> None:
 
 
 def is_tiny(pictures: NDArray) -> bool:
-    """Tell whether ``(..., h, w, c)`` pictures are too small to hold a figure."""
+    """Tell whether ``(..., h, w, c)`` pictures are too small to show an object."""
     return min(pictures.shape[-3:-1]) < MIN_SIDE
 
 

@@ -11,7 +11,7 @@ from trimesh import Trimesh
 
 from skviews._io.mesh_checks import face_normals
 from skviews._rendering.shapes import Shape, make_shape
-from skviews.datasets._rendering.paint import has_own_colours, own_colours
+from skviews.datasets._rendering.materials import has_own_colours, own_colours
 from skviews.datasets._rendering.surface import Surface
 from skviews.geometry import make_poses
 from skviews.pose.symmetries import Symmetries, find_symmetries, surface_moments

@@ -13,9 +13,9 @@ from skviews._core.parallel import map_items
 from skviews._rendering.depth import render_depth_and_faces
 from skviews._rendering.lens import pinhole_frame
 from skviews.datasets._rendering.landmarks import locate_points, spread_points
-from skviews.datasets._rendering.paint import own_colours
+from skviews.datasets._rendering.materials import own_colours
 from skviews.datasets._rendering.renderers import drawing_function
-from skviews.datasets._rendering.studio import Studio
+from skviews.datasets._rendering.settings import RenderSettings
 from skviews.datasets._rendering.surface import Surface
 from skviews.geometry import transform_points, viewpoint_from_rotation
 
@@ -28,11 +28,11 @@ TEXTURE_DETAIL = 2.0
 
 
 @dataclass(frozen=True)
-class Job:
+class RenderJob:
     """What all the batches of one call to `render_views` have in common."""
 
     renderer: str
-    studio: Studio
+    settings: RenderSettings
     colour: NDArray | None  #: None for the mesh's own
     masks: bool
     depth: bool
@@ -50,17 +50,17 @@ class Job:
 
     def _split(self, mesh: Trimesh, poses: NDArray) -> list[Batch]:
         """Divide a mesh's ``(n, 4, 4)`` poses into even batches of modest size."""
-        most = min(MAX_VIEWS, math.ceil(MAX_PIXELS / math.prod(self.studio.shape)))
+        most = min(MAX_VIEWS, math.ceil(MAX_PIXELS / math.prod(self.settings.shape)))
         n_batches = math.ceil(len(poses) / most)
         return [(mesh, some) for some in np.array_split(poses, n_batches)]
 
     def _render(self, batch: Batch) -> dict[str, NDArray]:
         """Give a batch's images and poses, and the other fields that are wanted."""
         mesh, given = batch
-        camera, shape = self.studio.camera, self.studio.shape
+        camera, shape = self.settings.camera, self.settings.shape
         surface = Surface.from_mesh(mesh)
         poses = surface.poses_from_mesh(given) if self.in_mesh_frame else given
-        images, masks = self._draw(*self._paint(mesh, surface, poses), poses)
+        images, masks = self._draw(*self._colour_faces(mesh, surface, poses), poses)
 
         fields = {"images": images[..., 0] if images.shape[3] == 1 else images}
         if self.masks:
@@ -75,22 +75,22 @@ class Job:
         viewpoints, roll = viewpoint_from_rotation(poses[:, :3, :3], poses[:, :3, 3])
         return fields | {"poses": given, "viewpoints": viewpoints, "roll": roll}
 
-    def _paint(
+    def _colour_faces(
         self, mesh: Trimesh, surface: Surface, poses: NDArray
     ) -> tuple[Surface, NDArray]:
         if self.colour is not None:
-            return surface, np.resize(self.colour, (1, len(self.studio.background)))
+            return surface, np.resize(self.colour, (1, len(self.settings.background)))
         nearest = max(abs(poses[:, 2, 3]).min(), 1)
-        pixel = nearest / max(self.studio.camera.intrinsics[:2])
+        pixel = nearest / max(self.settings.camera.intrinsics[:2])
         return own_colours(mesh, surface, TEXTURE_DETAIL * pixel)
 
     def _draw(
         self, surface: Surface, colours: NDArray, poses: NDArray
     ) -> tuple[NDArray, NDArray]:
         """Give ``(n, h, w, c)`` pictures, and their masks."""
-        shape, background = self.studio.shape, self.studio.background
-        frame = pinhole_frame(self.studio.camera, shape)
-        pinhole = replace(self.studio, camera=frame.camera, shape=frame.shape)
+        shape, background = self.settings.shape, self.settings.background
+        frame = pinhole_frame(self.settings.camera, shape)
+        pinhole = replace(self.settings, camera=frame.camera, shape=frame.shape)
         images = np.empty((len(poses), *shape, len(background)), np.uint8)
         masks = np.empty(images.shape[:3], bool)
         views = drawing_function(self.renderer)(pinhole, surface, colours, poses)
@@ -108,7 +108,7 @@ class Job:
         for index, (pose, mask) in enumerate(zip(poses, masks, strict=True)):
             points = transform_points(pose, surface.vertices)
             depth, _ = render_depth_and_faces(
-                points, surface.faces, self.studio.camera, self.studio.shape
+                points, surface.faces, self.settings.camera, self.settings.shape
             )
             nearest = distance_transform_edt(
                 depth == 0, return_distances=False, return_indices=True

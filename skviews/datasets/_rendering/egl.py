@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews.datasets._rendering.studio import AMBIENT, HEADLIGHT, KEY_LIGHT
+from skviews.datasets._rendering.settings import AMBIENT, HEADLIGHT, KEY_LIGHT
 
 os.environ.setdefault("PYOPENGL_PLATFORM", "egl")
 

@@ -14,11 +14,13 @@ import trimesh
 from numpy.typing import NDArray
 
 from skviews.datasets._rendering.framing import centred_camera
-from skviews.datasets._rendering.studio import Studio
+from skviews.datasets._rendering.settings import RenderSettings
 from skviews.datasets._rendering.surface import Surface
 from skviews.geometry import make_poses
 
-Draw = Callable[[Studio, Surface, NDArray, NDArray], Iterator[tuple[NDArray, NDArray]]]
+Draw = Callable[
+    [RenderSettings, Surface, NDArray, NDArray], Iterator[tuple[NDArray, NDArray]]
+]
 
 MODULES = {"pyrender": "opengl", "software": "software"}
 #: The libraries that pyrender loads, and Debian's packages of them.
@@ -26,7 +28,7 @@ PACKAGES = {"EGL": "libegl1", "GL": "libgl1", "Xrender": "libxrender1"}
 
 
 def choose_renderer(renderer: str) -> str:
-    """Settle "auto", and refuse "pyrender" where it cannot start."""
+    """Resolve "auto", and refuse "pyrender" where it cannot start."""
     if renderer == "auto":
         return _best_renderer(os.getpid())
     if renderer == "pyrender" and (failure := _pyrender_failure(os.getpid())):
@@ -58,12 +60,12 @@ def _pyrender_failure(process: int) -> str | None:
     if obstacle := _platform_obstacle():
         return f"pyrender cannot start: {obstacle}."
     shape, black = (8, 8), np.zeros(1, np.uint8)
-    studio = Studio(centred_camera(shape, 30), shape, np.eye(3)[2], black)
+    settings = RenderSettings(centred_camera(shape, 30), shape, np.eye(3)[2], black)
     box = Surface.from_mesh(trimesh.creation.box())
     white, ahead = np.ones((1, 1)), make_poses(np.eye(3), [[0, 0, 4]])
     try:
         with _undone_on_failure():
-            list(drawing_function("pyrender")(studio, box, white, ahead))
+            list(drawing_function("pyrender")(settings, box, white, ahead))
     except Exception as error:  # A missing library or driver fails in many ways.
         return f"pyrender cannot start ({error!r}).{_installation_advice()}"
     return None

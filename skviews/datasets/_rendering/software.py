@@ -7,7 +7,12 @@ from numpy.typing import NDArray
 
 from skviews._core.compiled import kernel
 from skviews._rendering.rasterizer import rasterize
-from skviews.datasets._rendering.studio import AMBIENT, HEADLIGHT, KEY_LIGHT, Studio
+from skviews.datasets._rendering.settings import (
+    AMBIENT,
+    HEADLIGHT,
+    KEY_LIGHT,
+    RenderSettings,
+)
 from skviews.datasets._rendering.surface import Surface
 from skviews.geometry import transform_points
 
@@ -16,36 +21,36 @@ SAMPLES = ((0.125, -0.375), (-0.375, -0.125), (0.375, 0.125), (-0.125, 0.375))
 
 
 def draw(
-    studio: Studio, surface: Surface, colours: NDArray, poses: NDArray
+    settings: RenderSettings, surface: Surface, colours: NDArray, poses: NDArray
 ) -> Iterator[tuple[NDArray, NDArray]]:
     """Yield an ``(h, w, c)`` picture and its mask for each ``(4, 4)`` pose."""
-    fx, fy, cx, cy = studio.camera.intrinsics
-    inverse_depth = np.empty(studio.shape, np.float32)
-    samples = np.empty((len(SAMPLES), *studio.shape), np.int32)
+    fx, fy, cx, cy = settings.camera.intrinsics
+    inverse_depth = np.empty(settings.shape, np.float32)
+    samples = np.empty((len(SAMPLES), *settings.shape), np.int32)
     offsets = np.vecdot(surface.normals, surface.vertices[surface.faces[:, 0]])
     planes = np.array([*surface.normals.T, offsets], np.float32)
-    paints = np.array(255 * colours.T, np.float32, order="C")
-    levels = np.empty((len(paints), 1 + len(surface.faces)), np.int32)
-    levels[:, 0] = studio.background
+    albedo = np.array(255 * colours.T, np.float32, order="C")
+    levels = np.empty((len(albedo), 1 + len(surface.faces)), np.int32)
+    levels[:, 0] = settings.background
     for pose in poses:
         points = transform_points(pose, surface.vertices).astype(np.float32)
         for (x, y), found in zip(SAMPLES, samples, strict=True):
             rasterize(
                 points, surface.faces, fx, fy, cx - x, cy - y, inverse_depth, found
             )
-        levels[:, 1:] = paints * _illumination(studio, planes, pose) + 0.5
-        channels = np.empty((len(levels), *studio.shape), np.uint8)
-        mask = np.empty(studio.shape, bool)
+        levels[:, 1:] = albedo * _illumination(settings, planes, pose) + 0.5
+        channels = np.empty((len(levels), *settings.shape), np.uint8)
+        mask = np.empty(settings.shape, bool)
         _resolve(samples, levels, channels, mask)
         yield channels.transpose(1, 2, 0), mask
 
 
-def _illumination(studio: Studio, planes: NDArray, pose: NDArray) -> NDArray:
+def _illumination(settings: RenderSettings, planes: NDArray, pose: NDArray) -> NDArray:
     """Give the light, in 0..1, on that side of each face which the camera sees.
 
     A column of `planes` is a face's unit normal, and its offset from the origin.
     """
-    towards = np.array([[0, 0, -1], studio.light * [1, -1, -1], -pose[:3, 3]])
+    towards = np.array([[0, 0, -1], settings.light * [1, -1, -1], -pose[:3, 3]])
     head, key, to_camera = (towards @ pose[:3, :3]).astype(np.float32) @ planes[:3]
     side = np.sign(to_camera - planes[3])
     return AMBIENT + HEADLIGHT * abs(head) + KEY_LIGHT * np.maximum(side * key, 0)

@@ -13,7 +13,7 @@ from sklearn.utils._param_validation import Interval, StrOptions, validate_param
 
 from skviews._core.viewpoints import to_directions
 from skviews._io.mesh_checks import Meshes, check_meshes
-from skviews.datasets._rendering.batches import Job
+from skviews.datasets._rendering.batches import RenderJob
 from skviews.datasets._rendering.framing import centred_camera, framing_distance
 from skviews.datasets._rendering.poses import (
     Sets,
@@ -22,8 +22,13 @@ from skviews.datasets._rendering.poses import (
     viewpoints_by_mesh,
 )
 from skviews.datasets._rendering.renderers import choose_renderer
+from skviews.datasets._rendering.settings import (
+    GREY,
+    Colour,
+    RenderSettings,
+    check_colour,
+)
 from skviews.datasets._rendering.storage import join_batches
-from skviews.datasets._rendering.studio import GREY, Colour, Studio, check_colour
 from skviews.geometry import Camera, check_camera, make_poses, rotation_from_viewpoint
 
 MAX_GIB_IN_MEMORY = 16
@@ -106,11 +111,11 @@ def render_views(
         The object's grey level or RGB colour in 0..1, or a colour's name. "mesh" takes
         the mesh's own face colours, vertex colours, materials or texture.
     background : float, (float, float, float) or str, default="white"
-        The ground's grey level or RGB colour in 0..1, or a colour's name.
+        The background's grey level or RGB colour in 0..1, or a colour's name.
     masks : bool, default=True
-        Whether to return masks, which take as much room as grey pictures.
+        Whether to return masks, which take as much memory as grey pictures.
     depth : bool, default=False
-        Whether to return depth, which takes four times as much room.
+        Whether to return depth, which takes four times as much memory.
     landmarks : int, default=None
         How many points to spread over each mesh and follow through its pictures, up to
         2000. The same mesh and number always give the same points.
@@ -120,7 +125,7 @@ def render_views(
         Nothing is overwritten, and an interrupted call leaves no file. Needed for more
         than 16 GiB.
     n_jobs : int, default=None
-        The number of joblib workers. It does not change the pictures.
+        The number of threads; None uses the cores. It does not change the pictures.
     progress : bool, default=False
         Whether to show a progress bar.
 
@@ -173,12 +178,12 @@ def render_views(
     else:
         sets, labels = poses_by_mesh(poses, list(named)), {}
     target = np.repeat(list(named), [len(one_set) for one_set in sets])
-    paint, ground = _check_colours(color, background)
-    pixel_bytes = {"images": len(ground), "masks": int(masks), "depth": 4 * depth}
-    paths = _check_room(memmap, len(target) * shape[0] * shape[1], pixel_bytes)
-    studio = Studio(camera, shape, _check_light(light), ground)
+    colour, levels = _check_colours(color, background)
+    pixel_bytes = {"images": len(levels), "masks": int(masks), "depth": 4 * depth}
+    paths = _plan_storage(memmap, len(target) * shape[0] * shape[1], pixel_bytes)
+    settings = RenderSettings(camera, shape, _check_light(light), levels)
     chosen, in_mesh_frame = choose_renderer(renderer), poses is not None
-    job = Job(chosen, studio, paint, masks, depth, landmarks, in_mesh_frame)
+    job = RenderJob(chosen, settings, colour, masks, depth, landmarks, in_mesh_frame)
 
     work = zip(named.values(), sets, strict=True)
     with closing(job.run(work, n_jobs, progress)) as batches:
@@ -218,12 +223,12 @@ def _choose_camera(
 
 
 def _check_colours(color: Colour, background: Colour) -> tuple[NDArray | None, NDArray]:
-    """Give the object's colour, None for its own, and the ground's in each channel."""
+    """Give the object's colour (None for its own) and the background's levels."""
     is_own = isinstance(color, str) and color == "mesh"
-    paint = None if is_own else check_colour(color, "color")
-    ground = np.rint(255 * check_colour(background, "background")).astype(np.uint8)
-    channels = 3 if paint is None else max(len(paint), len(ground))
-    return paint, np.resize(ground, channels)
+    colour = None if is_own else check_colour(color, "color")
+    levels = np.rint(255 * check_colour(background, "background")).astype(np.uint8)
+    channels = 3 if colour is None else max(len(colour), len(levels))
+    return colour, np.resize(levels, channels)
 
 
 def _check_light(light: ArrayLike) -> NDArray:
@@ -235,7 +240,7 @@ def _check_light(light: ArrayLike) -> NDArray:
     return to_directions(angles)
 
 
-def _check_room(
+def _plan_storage(
     memmap: str | os.PathLike | None, n_pixels: int, pixel_bytes: dict[str, int]
 ) -> dict[str, Path]:
     """Give the file for each field that goes to disk; the rest must fit in memory."""
@@ -250,6 +255,6 @@ def _check_room(
     file = Path(memmap).expanduser()
     return {
         field: file if field == "images" else file.with_stem(f"{file.stem}_{field}")
-        for field, room in pixel_bytes.items()
-        if room
+        for field, n_bytes in pixel_bytes.items()
+        if n_bytes
     }

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from skviews.datasets import load_meshes
-from skviews.datasets._rendering.paint import own_colours
+from skviews.datasets._rendering.materials import own_colours
 from skviews.datasets._rendering.surface import Surface
 
 

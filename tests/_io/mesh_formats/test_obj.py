@@ -4,7 +4,7 @@ import trimesh
 from PIL import Image
 
 from skviews.datasets import render_views
-from skviews.datasets._rendering.paint import has_own_colours
+from skviews.datasets._rendering.materials import has_own_colours
 
 RED, BLUE = [255, 0, 0], [0, 0, 255]
 CORNERS = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n"

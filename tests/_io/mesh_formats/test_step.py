@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from skviews.datasets import load_meshes
-from skviews.datasets._rendering.paint import has_own_colours
+from skviews.datasets._rendering.materials import has_own_colours
 
 pytest.importorskip("cascadio")
 

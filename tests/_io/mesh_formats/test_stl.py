@@ -1,7 +1,7 @@
 import pytest
 from trimesh.creation import box
 
-from skviews.datasets._rendering.paint import has_own_colours
+from skviews.datasets._rendering.materials import has_own_colours
 
 BINARY = b"solid box".ljust(80) + box().export(file_type="stl")[80:]
 UNCOUNTED = BINARY[:80] + bytes(4) + BINARY[84:]

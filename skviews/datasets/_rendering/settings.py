@@ -1,4 +1,4 @@
-"""The camera, light and ground that both renderers share."""
+"""The camera, light and background that both renderers share."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,12 +14,12 @@ Colour = str | float | Sequence[float]
 # A face shows its colour times the sum of three lights: one from all sides, one from
 # the camera, and the key light. The last two follow Lambert's cosine law.
 AMBIENT, HEADLIGHT, KEY_LIGHT = 0.2, 0.3, 0.5
-#: The object's default colour. Even fully lit, it stands out from a white ground.
+#: The object's default colour. Even fully lit, it stands out from a white background.
 GREY = 0.75
 
 
 @dataclass(frozen=True)
-class Studio:
+class RenderSettings:
     """Everything in a picture but the object and the viewpoint."""
 
     camera: Camera
@@ -27,7 +27,7 @@ class Studio:
     shape: tuple[int, int]
     #: The unit vector to the key light, along the picture's right, up and back.
     light: NDArray
-    #: The ground's uint8 level in each channel of the picture.
+    #: The background's uint8 level in each channel of the picture.
     background: NDArray
 
 
