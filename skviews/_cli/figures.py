@@ -1,49 +1,59 @@
-"""The figure of ``skviews recognize --plot``. Only it needs matplotlib."""
+"""The figures of ``--plot``. Only they need matplotlib."""
 
 from pathlib import Path
 from typing import Any
 
+from skviews._evaluation.answers import Question
 from skviews._io.files import atomic_path
 from skviews.recognizer import ViewRecognizer
 
 MAX_PLOTTED = 100
 
 
-def check_plot(path: Path, n_pictures: int) -> None:
+def check_plot(path: Path, count: int, things: str) -> None:
     """Refuse, before any work is done, a figure that could not be written."""
+    import matplotlib
     from matplotlib.backend_bases import FigureCanvasBase
 
+    matplotlib.use("agg")
     if _plot_format(path) not in FigureCanvasBase.get_supported_filetypes():
         raise ValueError(f"--plot cannot write {path}; try .png, .pdf or .svg.")
     if path.exists():
         raise FileExistsError(f"{path} exists already; give --plot a new file.")
-    if n_pictures > MAX_PLOTTED:
+    if count > MAX_PLOTTED:
         raise ValueError(
-            f"--plot takes at most {MAX_PLOTTED} pictures; got {n_pictures}."
+            f"--plot takes at most {MAX_PLOTTED} {things}; got {count}. Name fewer."
         )
 
 
-def save_plot(
-    model: ViewRecognizer,
-    answers: list[tuple[Path, list]],
-    path: Path,
-    located: bool,
-    view: dict[str, Any],
+def save_answers(
+    question: Question, answers: list[tuple[Path, list]], path: Path
 ) -> None:
-    """Draw each file with its detections if `located`, or else beside its match."""
-    import matplotlib
-
-    matplotlib.use("agg")
+    """Draw each scene with its detections, or each picture with its matches."""
     from skviews.plotting import RecognitionDisplay
     from skviews.plotting._detections import draw_scenes
 
-    if located:
-        figure = draw_scenes(answers)
+    if question.is_scene:
+        _save(draw_scenes(answers), path)
     else:
-        files = [file for file, _ in answers]
-        figure = RecognitionDisplay.from_estimator(model, files, **view).figure_
+        model, files = question.model, [file for file, _ in answers]
+        display = RecognitionDisplay.from_estimator(model, files, **question.options)
+        _save(display.figure_, path)
+
+
+def save_catalogue(model: ViewRecognizer, labels: list, path: Path) -> None:
+    """Draw what was learnt of some objects."""
+    from skviews.plotting import CatalogueDisplay
+
+    _save(CatalogueDisplay.from_estimator(model, labels).figure_, path)
+
+
+def _save(figure: Any, path: Path) -> None:
+    import matplotlib.pyplot as plt
+
     with atomic_path(path, overwrite=False) as draft:
         figure.savefig(draft, format=_plot_format(path))
+    plt.close(figure)
 
 
 def _plot_format(path: Path) -> str:

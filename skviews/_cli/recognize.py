@@ -1,84 +1,68 @@
 """``skviews recognize``."""
 
-import csv
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from sklearn.utils import Bunch
-
+from skviews._cli import figures
 from skviews._cli.cameras import camera_options
-from skviews._cli.figures import check_plot, save_plot
 from skviews._cli.fit import open_model
 from skviews._cli.messages import complain
+from skviews._cli.reports import CsvReport, JsonReport, Report, TerminalReport
 from skviews._core.parallel import map_items
 from skviews._core.ranges import check_range
+from skviews._evaluation.answers import Question
 from skviews._io.picture_files import is_picture_name
-from skviews._io.spreadsheets import as_plain_text
-from skviews.recognizer import ViewRecognizer
-
-#: The columns after the file's name, and the decimals of those that are numbers.
-COLUMNS = {
-    "label": None,
-    "probability": 3,
-    "runner_up": None,
-    "score": 3,
-    "known": None,
-    "azimuth": 1,
-    "elevation": 1,
-    "roll": 1,
-    "viewpoint_std": 1,
-}
-BOX = "x0", "y0", "x1", "y1"
-#: The rotation row by row, and the translation.
-POSE = *(f"r{i}{j}" for i in "123" for j in "123"), "tx", "ty", "tz"
-
-#: Gives the objects in a file, each with `COLUMNS` as attributes.
-Question = Callable[[ViewRecognizer, Path], list]
+from skviews._io.videos import is_video_name, read_frames
 
 
 def run(arguments: Namespace) -> int:
-    """Print a row for each object. A bad picture is reported, and the rest go on."""
+    """Print a row for each object. A bad file is reported, and the rest go on."""
     files = list(_picture_files(arguments.pictures))
+    pictures = [file for file in files if not is_video_name(file)]
     if arguments.plot:
-        check_plot(arguments.plot, len(files))
-    view = camera_options(arguments)
-    ask = _question(arguments, view)
+        if len(pictures) < len(files):
+            raise ValueError("--plot draws pictures, and takes no video.")
+        figures.check_plot(arguments.plot, len(files), "pictures")
+    options = _options(arguments)
     model = open_model(arguments.catalogue, arguments)
-    table = csv.writer(sys.stdout, lineterminator="\n")
-    table.writerow(
-        ["file", *COLUMNS, *(BOX if arguments.locate else POSE if view else [])]
-    )
-    answers = map_items(partial(_answer, ask, model), files, n_jobs=arguments.jobs)
+    question = Question(model, arguments.locate, options)
+    report = _report_type(arguments)(question, files)
+    answers = map_items(partial(_answer, question), pictures, n_jobs=arguments.jobs)
     status, plotted = 0, []
-    for file, objects in zip(files, answers, strict=True):
-        if isinstance(objects, Exception):
-            complain(objects)
+    for file in files:
+        rows = _follow(question, file, report) if is_video_name(file) else next(answers)
+        if isinstance(rows, Exception):
+            complain(rows)
             status = 1
-            continue
-        table.writerows(_row(file, one, bool(view)) for one in objects)
-        if arguments.plot:
-            plotted.append((file, objects))
+        elif rows is not None:
+            report.add(rows, file)
+            plotted += [(file, rows)] if arguments.plot else []
+    answers.close()
     if plotted:
-        save_plot(model, plotted, arguments.plot, arguments.locate, view)
+        figures.save_answers(question, plotted, arguments.plot)
     return status
 
 
-def _question(arguments: Namespace, view: dict[str, Any]) -> Question:
-    if view and arguments.locate:
-        raise ValueError("--locate takes no --camera.")
-    if arguments.scales is None:
-        return (
-            ViewRecognizer.locate if arguments.locate else partial(_recognize, **view)
-        )
-    if not arguments.locate:
-        raise ValueError("--scales needs --locate.")
-    scales = check_range(arguments.scales, "--scales")
-    return partial(ViewRecognizer.locate, scales=scales)
+def _options(arguments: Namespace) -> dict[str, Any]:
+    """Give the keyword arguments of `locate` or of `recognize`."""
+    options = camera_options(arguments)
+    if arguments.scales is not None:
+        if not arguments.locate:
+            raise ValueError("--scales needs --locate.")
+        options["scales"] = check_range(arguments.scales, "--scales")
+    if arguments.locate and arguments.threshold is not None:
+        options["threshold"] = arguments.threshold
+    return options
+
+
+def _report_type(arguments: Namespace) -> type[Report]:
+    if arguments.json:
+        return JsonReport
+    return TerminalReport if sys.stdout.isatty() else CsvReport
 
 
 def _picture_files(paths: list[Path]) -> Iterator[Path]:
@@ -91,29 +75,20 @@ def _picture_files(paths: list[Path]) -> Iterator[Path]:
             raise ValueError(f"Found no picture in {path}.")
 
 
-def _recognize(model: ViewRecognizer, file: Path, **view: Any) -> list:
-    answers = model.recognize([file], **view, return_pose=True)
-    return [Bunch(**{name: row[0] for name, row in answers.items()})]
-
-
-def _answer(ask: Question, model: ViewRecognizer, file: Path) -> list | Exception:
+def _answer(question: Question, file: Path) -> list | Exception:
     try:
-        return ask(model, file)
+        return question.ask(file)
     except (ValueError, OSError) as error:
         return error
 
 
-def _row(file: Path, found: Any, with_pose: bool) -> list:
-    cells = [_cell(name, getattr(found, name)) for name in COLUMNS]
-    if with_pose:
-        numbers = np.r_[found.pose[:3, :3].ravel(), found.pose[:3, 3]]
-        cells += ["" if np.isnan(number) else f"{number:z.7g}" for number in numbers]
-    return [as_plain_text(str(file)), *cells, *getattr(found, "box", [])]
-
-
-def _cell(column: str, value: Any) -> str:
-    if (digits := COLUMNS[column]) is None:
-        return "" if value is None else as_plain_text(str(value))
-    if column == "azimuth":
-        value = round(float(value), digits) % 360
-    return "" if np.isnan(value) else f"{value:z.{digits}f}"
+def _follow(question: Question, video: Path, report: Report) -> Exception | None:
+    """Report each frame as it is read, and give any error in the file."""
+    try:
+        for frame, seconds, rows in question.follow(read_frames(video)):
+            report.add(rows, video, frame=frame, seconds=seconds)
+    except BrokenPipeError:
+        raise
+    except (ValueError, OSError) as error:
+        return error
+    return None

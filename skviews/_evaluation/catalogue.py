@@ -1,55 +1,50 @@
-"""A recogniser fitted to a folder of meshes or photos."""
+"""A recogniser taught from a catalogue's files."""
 
-import warnings
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
-from skviews import datasets
-from skviews.datasets._layout import find_pictures
-from skviews.datasets._listing import list_images, list_meshes
+import numpy as np
+
+from skviews.datasets._catalogue_files import CatalogueFiles
+from skviews.datasets._listing import Photos
+from skviews.datasets._load_images import read_photos
 from skviews.recognizer import ViewRecognizer
 
-#: A file of these formats makes its folder one of meshes, whatever else lies there.
-PLAIN_MESHES = ".glb", ".gltf", ".obj", ".off", ".ply", ".stl"
+
+def learn_files(model: ViewRecognizer, files: CatalogueFiles) -> ViewRecognizer:
+    """Fit `model` to a catalogue."""
+    meshes = read_mesh_files(files.meshes) or None
+    return model.fit(**photo_arguments(model, files.photos), meshes=meshes)
 
 
-def holds_meshes(path: Path) -> bool:
-    """Tell a mesh file, or a folder of them, from a folder of photos.
+def read_mesh_files(files: Mapping[str, Path], up: str = "y") -> dict[str, Any]:
+    """Read meshes by name. Photos alone are spared the import of trimesh."""
+    if not files:
+        return {}
+    from skviews.datasets._mesh_files import read_mesh
 
-    A folder of photos stays one, with a warning, if other CAD files lie at its top.
-    """
-    try:
-        if not list_meshes(path):
-            return False
-    except ValueError:  # It has a CAD file that cannot be read.
-        if not _photos_prevail(path):
-            raise
-    else:
-        if not _photos_prevail(path):
-            return True
-    warnings.warn(
-        f"{path} is read as a folder of photos, and its CAD files are left out. To "
-        "learn those, give them a folder of their own.",
-        stacklevel=2,
-    )
-    return False
+    return {name: read_mesh(file, up) for name, file in files.items()}
 
 
-def _photos_prevail(path: Path) -> bool:
-    entries = path.glob("[!.]*")
-    if any(p.suffix.lower() in PLAIN_MESHES and p.is_file() for p in entries):
-        return False
-    try:
-        with warnings.catch_warnings(action="ignore"):  # They come when it is read.
-            return bool(find_pictures(path))
-    except (ValueError, NotADirectoryError):
-        return False
+def photo_arguments(model: ViewRecognizer, photos: Photos | None) -> dict[str, Any]:
+    """Give the arguments of `fit`. Without masks, few photos are in memory at once."""
+    if photos is None:
+        return {}
+    given = {"X": photos.files, "y": photos.target, "viewpoints": photos.viewpoints}
+    if photos.mask_files is None:
+        return given
+    read = read_photos(photos, n_jobs=model.n_jobs, progress=bool(model.verbose))
+    return given | {"X": read.images, "masks": read.masks}
 
 
-def learn_photos(model: ViewRecognizer, path: Path) -> ViewRecognizer:
-    """Fit `model` to photos. Without masks, only a few are in memory at a time."""
-    listed = list_images(path)
-    if listed.mask_files is None:
-        return model.fit(listed.files, listed.target, listed.viewpoints)
-    progress = bool(model.verbose)
-    photos = datasets.load_images(path, n_jobs=model.n_jobs, progress=progress)
-    return model.fit(photos.images, photos.target, photos.viewpoints, photos.masks)
+def as_labels(model: ViewRecognizer, names: Iterable[str]) -> list:
+    """Give typed names as labels of the model's kind, which may be numbers."""
+    present = {str(label): label for label in model.classes_.tolist()}
+    has_numbers = np.issubdtype(model.classes_.dtype, np.number)
+
+    def convert(name: str) -> Any:
+        is_number = name.removeprefix("-").isdecimal() and str(int(name)) == name
+        return present.get(name, int(name) if has_numbers and is_number else name)
+
+    return list(map(convert, names))

@@ -1,5 +1,7 @@
 """Results as a table of text."""
 
+from typing import Any
+
 from skviews._evaluation.methods import Result
 from skviews._evaluation.photos import Share
 
@@ -24,3 +26,16 @@ def result_row(result: Result) -> str:
         f"{result.fit_seconds:.1f} s",
         f"{result.seconds_per_picture * 1000:.2f} ms",
     )
+
+
+def result_record(result: Result) -> dict[str, Any]:
+    """Give the same as `result_row`, for JSON."""
+    return {
+        "method": result.method.name,
+        "error": result.wrong.mean(),
+        "wrong": result.wrong.sum(),
+        "total": len(result.wrong),
+        "paper_error": result.method.paper_error,
+        "fit_seconds": result.fit_seconds,
+        "seconds_per_picture": result.seconds_per_picture,
+    }

@@ -95,6 +95,11 @@ def load_bop(path: StrPath, split: str | None = None) -> Bunch:
     return Bunch(**objects, **fields)
 
 
+def is_bop_folder(path: Path) -> bool:
+    """Tell whether a folder has its meshes where BOP keeps them."""
+    return any((path / name / "models_info.json").exists() for name in MODEL_FOLDERS)
+
+
 def _read_objects(root: Path) -> dict[str, dict[str, Any]]:
     folder = _first_folder(root, MODEL_FOLDERS)
     file, meshes = folder / "models_info.json", load_meshes(folder)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from skviews._io.files import composed, folded
 from skviews._io.picture_files import is_picture_name
+from skviews.datasets._textures import find_textures
 
 #: The table of viewpoints, at the top or in an object's folder.
 TABLE_NAME = "viewpoints.csv"
@@ -23,23 +24,28 @@ _UNREADABLE = re.compile(
 _EXPECTED = "one folder of pictures for each object, or names such as obj1__0.png"
 
 
-def find_pictures(root: Path) -> dict[Path, str]:
-    """Map each picture under `root` to its object's name, in natural order."""
+def find_pictures(root: Path, *, optional: bool = False) -> dict[Path, str]:
+    """Map each photo under `root` to its object's name, in natural order.
+
+    To find none is an error, unless photos are `optional`.
+    """
     if root.is_file():
         raise NotADirectoryError(f"{root} is a file, not a folder with {_EXPECTED}.")
-    folders = subfolders(root)
+    folders, pictures = subfolders(root), list(pictures_below(root))
+    textures = find_textures(pictures, root)
     named = {
         file: composed(folder.name)
         for folder in folders
         for file in _pictures_in(folder)
+        if file not in textures
     }
-    loose = _pictures_in(root)
+    loose = [file for file in _pictures_in(root) if file not in textures]
     matches = {file: FLAT_NAME.fullmatch(file.stem) for file in loose}
     flat = {file: composed(match["object"]) for file, match in matches.items() if match}
     found = max(named, flat, key=len)
-    left_out = [file for file in _pictures_below(root) if file not in found]
+    left_out = [file for file in pictures if not (file in found or file in textures)]
     unread = [file for folder in (root, *folders) for file in _unreadable_in(folder)]
-    if not found:
+    if not (found or optional):
         instead = (
             f" Found {others[0]} instead." if (others := left_out + unread) else ""
         )
@@ -57,6 +63,13 @@ def find_pictures(root: Path) -> dict[Path, str]:
             stacklevel=4,
         )
     return found
+
+
+def photos_in(folder: Path) -> list[Path]:
+    """List the pictures in one object's folder, less its mesh's textures."""
+    pictures = _pictures_in(folder)
+    textures = find_textures(pictures, folder)
+    return [file for file in pictures if file not in textures]
 
 
 def find_tables(root: Path, files: list[Path]) -> list[Path]:
@@ -118,9 +131,9 @@ def _unreadable_in(folder: Path) -> list[Path]:
     return [file for file in files if folded(file.stem) not in copies]
 
 
-def _pictures_below(folder: Path, depth: int = 2) -> Iterator[Path]:
+def pictures_below(folder: Path, depth: int = 2) -> Iterator[Path]:
     """Yield the pictures that a user may have meant to be read, masks aside."""
     yield from _pictures_in(folder)
     for subfolder in subfolders(folder) if depth else []:
         if subfolder.name.lower() != MASKS_NAME:
-            yield from _pictures_below(subfolder, depth - 1)
+            yield from pictures_below(subfolder, depth - 1)

@@ -1,6 +1,7 @@
 """What a folder of photos or meshes holds, before any of them is read."""
 
 import re
+import warnings
 from pathlib import Path
 from typing import NamedTuple
 
@@ -85,7 +86,37 @@ def spare_copies(path: Path) -> list[Path]:
     return [file for file, (stem, rank) in ranks.items() if rank > best[stem]]
 
 
-def meshes_in_subfolders(path: Path) -> list[Path]:
+def name_meshes(path: Path) -> dict[str, Path]:
+    """Give the files that `load_meshes` reads, by their objects' names."""
+    files: dict[str, Path] = {}
+    listed, spare = list_meshes(path), dict.fromkeys(spare_copies(path))
+    for file in listed:
+        if file not in spare and files.setdefault(file.stem, file) != file:
+            raise ValueError(
+                f"{files[file.stem]} and {file.name} would both be named "
+                f"{file.stem!r}; rename or remove one."
+            )
+    below = _meshes_in_subfolders(path)
+    if not files:
+        suffixes = ", ".join(MESH_SUFFIXES)
+        hint = f" Subfolders are not read; one holds {below[0]}." if below else ""
+        raise ValueError(f"Found no mesh file ({suffixes}) at {path}.{hint}")
+    if spare:
+        warnings.warn(
+            f"{len(spare)} file(s), such as {next(iter(spare))}, are passed over for "
+            "one of the same name in another format. Rename any that is another part.",
+            stacklevel=4,  # The caller of `load_meshes`.
+        )
+    if below:
+        warnings.warn(
+            f"{len(below)} mesh file(s) in subfolders, such as {below[0]}, are left "
+            f"out. Move them into {path} to read them.",
+            stacklevel=4,
+        )
+    return files
+
+
+def _meshes_in_subfolders(path: Path) -> list[Path]:
     """Give the 3-D files one folder down, which a user may have meant to be read."""
     return [
         file
@@ -98,7 +129,13 @@ def meshes_in_subfolders(path: Path) -> list[Path]:
 def list_images(path: StrPath, azimuth_step: float | None = None) -> Photos:
     """Find what `load_images` reads."""
     root = Path(path).expanduser()
-    objects = find_pictures(root)
+    return describe_photos(root, find_pictures(root), azimuth_step)
+
+
+def describe_photos(
+    root: Path, objects: dict[Path, str], azimuth_step: float | None = None
+) -> Photos:
+    """Find the viewpoints and masks of photos, given with their objects' names."""
     files, target = list(objects), np.array(list(objects.values()))
     viewpoints = _find_viewpoints(root, files, azimuth_step)
     return Photos(files, target, viewpoints, find_masks(files))
@@ -125,7 +162,7 @@ def _find_viewpoints(
     if tables := find_tables(root, files):
         return read_viewpoints(tables, files)
     names = [FLAT_NAME.fullmatch(file.stem) for file in files if file.parent == root]
-    if not names:
+    if not any(names):
         return None
     numbers = np.array([float(name["view"]) for name in names if name])
     if azimuth_step is None:

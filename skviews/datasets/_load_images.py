@@ -10,7 +10,7 @@ from sklearn.utils import Bunch
 from skviews._core.parallel import map_items
 from skviews._io.files import StrPath
 from skviews._io.picture_files import MAX_SIDE, read_image
-from skviews.datasets._listing import list_images
+from skviews.datasets._listing import Photos, list_images
 
 
 def load_images(
@@ -79,7 +79,19 @@ def load_images(
     >>> photos.viewpoints[:, 0]
     array([  0.,  90., 180.])
     """
-    files, target, viewpoints, mask_files = list_images(path, azimuth_step)
+    photos = list_images(path, azimuth_step)
+    return read_photos(photos, max_side=max_side, n_jobs=n_jobs, progress=progress)
+
+
+def read_photos(
+    photos: Photos,
+    *,
+    max_side: int | None = MAX_SIDE,
+    n_jobs: int | None,
+    progress: bool,
+) -> Bunch:
+    """Read listed photos and their masks, as `load_images` gives them."""
+    files, target, viewpoints, mask_files = photos
     read = partial(read_image, max_side=max_side)
     read_all = partial(map_items, read, n_jobs=n_jobs)
     pictures = list(read_all(files, progress="Reading pictures" if progress else None))

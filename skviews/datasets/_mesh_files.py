@@ -1,7 +1,6 @@
 """Meshes from the files that people export."""
 
 import os
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +10,7 @@ from sklearn.utils._param_validation import StrOptions, validate_params
 from skviews._io.mesh_checks import MAX_FILE_BYTES, check_mesh
 from skviews._io.mesh_formats import gltf, obj, off, ply, step, stl, threemf
 from skviews._io.mesh_formats.parts import join_parts
-from skviews.datasets._listing import (
-    MESH_SUFFIXES,
-    list_meshes,
-    meshes_in_subfolders,
-    spare_copies,
-)
+from skviews.datasets._listing import name_meshes
 
 _READERS = {
     ".3mf": threemf.read_3mf,
@@ -92,40 +86,12 @@ def load_meshes(path: str | os.PathLike, up: str = "y") -> dict[str, trimesh.Tri
     >>> meshes["post"].extents
     array([1., 9., 2.])
     """
-    files = _mesh_files(Path(path).expanduser())
-    return {name: _read_mesh(files[name], up) for name in sorted(files)}
+    files = name_meshes(Path(path).expanduser())
+    return {name: read_mesh(files[name], up) for name in sorted(files)}
 
 
-def _mesh_files(path: Path) -> dict[str, Path]:
-    files: dict[str, Path] = {}
-    listed, spare = list_meshes(path), dict.fromkeys(spare_copies(path))
-    for file in listed:
-        if file not in spare and files.setdefault(file.stem, file) != file:
-            raise ValueError(
-                f"{files[file.stem]} and {file.name} would both be named "
-                f"{file.stem!r}; rename or remove one."
-            )
-    below = meshes_in_subfolders(path)
-    if not files:
-        suffixes = ", ".join(MESH_SUFFIXES)
-        hint = f" Subfolders are not read; one holds {below[0]}." if below else ""
-        raise ValueError(f"Found no mesh file ({suffixes}) at {path}.{hint}")
-    if spare:
-        warnings.warn(
-            f"{len(spare)} file(s), such as {next(iter(spare))}, are passed over for "
-            "one of the same name in another format. Rename any that is another part.",
-            stacklevel=4,  # The caller of `load_meshes`.
-        )
-    if below:
-        warnings.warn(
-            f"{len(below)} mesh file(s) in subfolders, such as {below[0]}, are left "
-            f"out. Move them into {path} to read them.",
-            stacklevel=4,
-        )
-    return files
-
-
-def _read_mesh(file: Path, up: str) -> trimesh.Trimesh:
+def read_mesh(file: Path, up: str = "y") -> trimesh.Trimesh:
+    """Read and check one file."""
     if file.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"{file} is over the limit of 1 GiB for a mesh file.")
     try:

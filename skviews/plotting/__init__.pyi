@@ -1,3 +1,4 @@
+from ._catalogue import CatalogueDisplay as CatalogueDisplay
 from ._detections import DetectionDisplay as DetectionDisplay
 from ._lcv_correlation import CorrelationDisplay as CorrelationDisplay
 from ._lcv_optimizers import OptimizerComparisonDisplay as OptimizerComparisonDisplay

@@ -9,6 +9,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.patches import Rectangle
 
+from skviews.plotting._estimators import final_recognizer
 from skviews.plotting._photo import add_caption, show_photo
 from skviews.plotting._text import viewpoint_text
 
@@ -52,8 +53,12 @@ class DetectionDisplay:
     def from_estimator(
         cls, estimator: Any, scene: Any, *, ax: Any = None, **options: Any
     ) -> Self:
-        """Draw what a fitted recogniser's `locate` finds, given `options`."""
-        return cls(scene, estimator.locate(scene, **options)).plot(ax)
+        """Draw what a fitted recogniser's `locate` finds, given `options`.
+
+        It may be the end of a Pipeline or search.
+        """
+        model, (scene,) = final_recognizer(estimator, [scene])
+        return cls(scene, model.locate(scene, **options)).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
         """Draw on `ax`, or on a new figure."""
@@ -65,6 +70,8 @@ class DetectionDisplay:
         self.captions_: list[Any] = []
         for index, detection in enumerate(self.detections):
             self._draw(detection, f"C{index % 10}")
+        if not len(self.detections):
+            add_caption(ax, 0, 0, "no known object found", "0.3")
         return self
 
     def _draw(self, detection: Any, colour: str) -> None:
@@ -75,9 +82,10 @@ class DetectionDisplay:
             self.ax_.contour(x, y, mask, [0.5], colors=colour, linewidths=1)
         box = Rectangle((x0, y0), x1 - x0, y1 - y0, fill=False, color=colour, ls="--")
         self.boxes_.append(self.ax_.add_patch(box))
-        caption = f"{detection.label} ({detection.score:.2f})"
+        caption = f"{detection.label} (score {detection.score:.2f})"
         if not math.isnan(detection.azimuth):
-            caption += "\n" + viewpoint_text(detection.azimuth, detection.elevation)
+            angles = detection.azimuth, detection.elevation, detection.roll
+            caption += "\n" + viewpoint_text(*angles)
         self.captions_.append(add_caption(self.ax_, x0, y0, caption, colour))
 
 

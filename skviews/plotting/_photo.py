@@ -24,7 +24,11 @@ def show_photo(ax: Any, photo: Any, name: str, corner: float) -> tuple[int, int]
 
 
 def add_caption(ax: Any, x: float, y: float, text: str, colour: str) -> Any:
-    """Write white text on a coloured patch, above and to the right of a point."""
-    style = {"color": "white", "fontsize": "x-small", "va": "bottom"}
-    patch = {"color": colour, "pad": 1}
-    return ax.text(x, y, text, bbox=patch, parse_math=False, **style)
+    """Write white text on a coloured patch at a point, on the side that has room."""
+    across, up = (ax.transData + ax.transAxes.inverted()).transform((x, y))
+    style = {
+        "ha": "right" if across > 0.85 else "left",
+        "va": "top" if up > 0.92 else "bottom",
+        "bbox": {"color": colour, "pad": 1},
+    }
+    return ax.text(x, y, text, c="white", size="x-small", parse_math=False, **style)

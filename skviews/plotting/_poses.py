@@ -11,6 +11,7 @@ from trimesh import Trimesh
 
 from skviews._io.mesh_checks import Meshes, check_mesh
 from skviews.geometry import Camera, check_camera, check_poses, transform_points
+from skviews.plotting._estimators import final_recognizer
 from skviews.plotting._photo import add_caption, show_photo
 from skviews.plotting._visible_edges import visible_edges
 
@@ -87,8 +88,10 @@ class PoseDisplay:
     ) -> Self:
         """Draw the poses that a recogniser, fitted on meshes, finds in one picture.
 
-        `camera` and `distance` are those of its `predict_pose`.
+        It may be the end of a Pipeline or search. `camera` and `distance` are those of
+        its `predict_pose`.
         """
+        estimator, (image,) = final_recognizer(estimator, [image])
         labels, poses, used = estimator._fitted_poses(image, camera, distance)
         for label in labels:
             if label not in estimator.meshes_:
@@ -117,6 +120,8 @@ class PoseDisplay:
             axes = _project_axes(meshes[index], poses[index], camera)
             self.edges_.append(self._add_lines(edges, colour, 0.8))
             self.axes_.append(self._add_lines(axes, AXIS_COLOURS, 1.5))
+            for name, tip, c in zip("xyz", axes[:, 1], AXIS_COLOURS, strict=True):
+                ax.annotate(name, tip, color=c, size="x-small", weight="bold")
             if labels is not None and len(edges):
                 x, y = edges[edges[:, 0, 1].argmin(), 0]  # The highest point.
                 self.captions_.append(add_caption(ax, x, y, str(labels[index]), colour))

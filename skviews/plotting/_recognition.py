@@ -1,4 +1,4 @@
-"""Pictures beside the stored views that they resemble most."""
+"""Why a recogniser gave its answers."""
 
 import math
 from collections.abc import Sequence
@@ -6,36 +6,44 @@ from os import PathLike
 from pathlib import PurePath
 from typing import Any, Self
 
-import matplotlib.pyplot as plt
 import numpy as np
 from numpy.typing import NDArray
 
 from skviews._image.crop_stacks import open_fitted
-from skviews._io.pictures import to_uint8
 from skviews._io.sources import as_list
+from skviews.plotting._estimators import final_recognizer
+from skviews.plotting._panels import PanelGrid
 from skviews.plotting._text import viewpoint_text
 
-PAIRS_IN_A_ROW = 4
+#: The side of a panel in inches. More pictures than `LONGEST` stand in two columns.
+SIDE, LONGEST = 1.8, 4
 
 
 class RecognitionDisplay:
-    """Each picture, and beside it the most similar view of the object named.
+    """Each picture, its cut-out, the match in the pose found, and the runner-up.
 
-    That is a stored view, or a mesh as it was found to lie.
+    A match is the object's mesh, or else its most similar stored view. A chequerboard
+    shows through where there is no object.
 
     Parameters
     ----------
     pictures, views : sequence of ndarray of shape (h, w, c)
-        The pictures, and the view for each.
+        The pictures, and the match for each.
     names, captions : sequence of str
-        The titles of the pictures and of the views.
+        The titles of the pictures and of the matches.
+    cutouts, runners_up : sequence of ndarray of shape (h, w, c), default=None
+        What was taken for the object in each picture, and the second best match.
+    runner_up_captions : sequence of str, default=None
+        The titles of `runners_up`.
 
     Attributes
     ----------
     figure_ : matplotlib.figure.Figure
         The figure.
     axes_ : ndarray of shape (n, 2)
-        The axes of each picture and its view.
+        The axes of each picture and its match.
+    cutout_axes_, runner_up_axes_ : list of matplotlib.axes.Axes
+        Those of the other panels, if there are any.
 
     Examples
     --------
@@ -55,76 +63,84 @@ class RecognitionDisplay:
         *,
         names: Sequence[str],
         captions: Sequence[str],
+        cutouts: Sequence[NDArray] | None = None,
+        runners_up: Sequence[NDArray] | None = None,
+        runner_up_captions: Sequence[str] | None = None,
     ) -> None:
         self.pictures = pictures
         self.views = views
         self.names = names
         self.captions = captions
+        self.cutouts = cutouts
+        self.runners_up = runners_up
+        self.runner_up_captions = runner_up_captions
 
     @classmethod
     def from_estimator(cls, estimator: Any, X: Any, **options: Any) -> Self:
         """Ask a fitted :class:`~skviews.ViewRecognizer` about pictures or paths.
 
-        `options` are those of its `recognize`, such as `camera`.
+        It may be the end of a Pipeline or search. `options` are those of its
+        `recognize`, such as `camera`.
         """
-        answers = estimator.recognize(X, **options)
+        model, X = final_recognizer(estimator, X)
+        answers = model.recognize(X, **options)
         rows = [
             dict(zip(answers, row, strict=True))
             for row in zip(*answers.values(), strict=True)
         ]
-        pictures = open_fitted(estimator, X)
+        ranked = np.column_stack([answers.label, answers.runner_up])
+        ranked = ranked[:, : len(model.classes_)].tolist()
+        view = options.get("camera"), options.get("distance")
+        cutouts, views, *rest = zip(*model._explain(X, ranked, *view), strict=True)
+        pictures = as_list(open_fitted(model, X))
         return cls(
             list(pictures),
-            [_view(estimator, row) for row in rows],
-            names=[_file_name(source) for source in as_list(pictures).items],
-            captions=[_caption(row) for row in rows],
+            views,
+            names=list(map(_name, pictures.items, range(len(rows)))),
+            captions=list(map(_caption, rows)),
+            cutouts=cutouts,
+            runners_up=rest[0] if rest else None,
+            runner_up_captions=list(map(str, answers.runner_up)) if rest else None,
         ).plot()
 
     def plot(self) -> Self:
         """Draw on a new figure."""
         n = len(self.pictures)
-        across = min(n, PAIRS_IN_A_ROW)
-        down = math.ceil(n / across)
-        self.figure_, grid = plt.subplots(
-            down, 2 * across, figsize=(3.6 * across, 2.4 * down), layout="constrained"
-        )
-        for ax in grid.flat:
-            ax.set_axis_off()
-        self.axes_ = grid.reshape(-1, 2)[:n]
-        for axes, images, titles in zip(
-            self.axes_.T,
-            (self.pictures, self.views),
-            (self.names, self.captions),
-            strict=True,
-        ):
-            for ax, image, title in zip(axes, images, titles, strict=True):
-                ax.imshow(to_uint8(image), cmap="gray", vmin=0, vmax=255)
-                ax.set_title(title, fontsize="small", parse_math=False)
+        kinds = {
+            "picture": (self.pictures, self.names),
+            "cut-out": (self.cutouts, None),
+            "match": (self.views, self.captions),
+            "runner-up": (self.runners_up, self.runner_up_captions),
+        }
+        shown = {kind: each for kind, each in kinds.items() if each[0] is not None}
+        across = 1 if n <= LONGEST else 2
+        grid = PanelGrid(math.ceil(n / across), across * len(shown), SIDE, 3, 1)
+        axes: dict[str, list] = {kind: [] for kind in kinds}
+        for column, (kind, (images, titles)) in enumerate(shown.items()):
+            titles = [""] * n if titles is None else titles
+            for i, (image, title) in enumerate(zip(images, titles, strict=True)):  # type: ignore[arg-type]
+                place = i // across, i % across * len(shown) + column
+                axes[kind].append(grid.add(*place, image, title, kind))
+        self.figure_ = grid.figure
+        self.axes_ = np.column_stack([axes["picture"], axes["match"]])
+        self.cutout_axes_, self.runner_up_axes_ = axes["cut-out"], axes["runner-up"]
         return self
 
 
-def _view(estimator: Any, answer: dict[str, Any]) -> NDArray:
-    if answer["view"] >= 0:
-        return estimator.views_.images[answer["view"]]
-    from skviews.datasets import render_views  # Photos alone need no trimesh.
-    from skviews.datasets._mesh_files import TO_Y_UP
-
-    mesh = estimator.meshes_[answer["label"]].copy()
-    mesh.vertices = mesh.vertices @ np.transpose(TO_Y_UP[estimator._settings.up])
-    viewpoint, roll = [[answer["azimuth"], answer["elevation"]]], answer["roll"]
-    return render_views(
-        mesh, viewpoint, 192, "software", roll=roll, color="mesh"
-    ).images[0]
-
-
-def _file_name(source: Any) -> str:
-    return PurePath(source).name if isinstance(source, str | PathLike) else ""
+def _name(source: Any, index: int) -> str:
+    return (
+        PurePath(source).name if isinstance(source, str | PathLike) else f"X[{index}]"
+    )
 
 
 def _caption(answer: dict[str, Any]) -> str:
     lines = [f"{answer['label']} ({answer['probability']:.0%})"]
     if not answer["known"]:
-        lines = [f"unknown; nearest: {answer['label']}"]
+        lines = [
+            f"unknown (score {answer['score']:.2f})",
+            f"nearest: {answer['label']}",
+        ]
     if not np.isnan(answer["azimuth"]):
-        lines.append(viewpoint_text(answer["azimuth"], answer["elevation"]))
+        angles = answer["azimuth"], answer["elevation"], answer["roll"]
+        lines.append(viewpoint_text(*angles))
     return "\n".join(lines)

@@ -5,9 +5,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 
-def viewpoint_text(azimuth: float, elevation: float) -> str:
-    """Give a viewpoint in whole degrees, the azimuth below 360."""
-    return f"az {round(azimuth) % 360}°, el {round(elevation)}°"
+def viewpoint_text(azimuth: float, elevation: float, roll: float = 0) -> str:
+    """Give a viewpoint in whole degrees, the azimuth below 360, and any roll."""
+    text = f"az {round(azimuth) % 360}°, el {round(elevation)}°"
+    return f"{text}, roll {round(roll)}°" if abs(roll) > 0.5 else text
 
 
 def name_ticks(axis: Any, count: int, names: ArrayLike | None) -> None:

@@ -58,7 +58,8 @@ class ViewSphereDisplay:
     ) -> Self:
         """Mark the views whose predicted name is not the true one."""
         check_consistent_length(y_true, y_pred)
-        return cls(viewpoints, np.asarray(y_true) != np.asarray(y_pred)).plot(ax)
+        wrong = np.asarray(y_true, dtype=object) != np.asarray(y_pred, dtype=object)
+        return cls(viewpoints, wrong).plot(ax)
 
     @classmethod
     def from_estimator(
@@ -77,7 +78,7 @@ class ViewSphereDisplay:
     def plot(self, ax: Any = None) -> Self:
         """Draw on polar axes `ax`, or on a new figure."""
         if ax is None:
-            _, ax = plt.subplots(subplot_kw={"projection": "polar"})
+            _, ax = plt.subplots(subplot_kw={"polar": True}, layout="constrained")
         azimuth, elevation = self.viewpoints.T
         points = np.column_stack([np.radians(azimuth), elevation])
         wrong = np.zeros(len(points), bool) if self.wrong is None else self.wrong
@@ -91,5 +92,10 @@ class ViewSphereDisplay:
         ax.set_theta_zero_location("S")
         ax.set_ylim(90, rim)
         ax.set_yticks(rings, [f"{ring}°" for ring in rings])
+        ax.set_xlabel("azimuth round the rim, elevation on the rings")
+        if self.wrong is not None:
+            names = [f"right ({(~wrong).sum()})", f"wrong ({wrong.sum()})"]
+            place = {"loc": "upper left", "bbox_to_anchor": (0.95, 1.1)}
+            ax.legend([self.views_, self.errors_], names, fontsize="small", **place)
         self.ax_, self.figure_ = ax, ax.figure
         return self

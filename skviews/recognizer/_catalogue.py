@@ -93,8 +93,7 @@ class Catalogue(NamedTuple):
 
     def without(self, labels: Any, settings: Settings) -> "Catalogue":
         """Give a catalogue of the other objects. `labels` is one name or several."""
-        is_one = isinstance(labels, str) or not isinstance(labels, Iterable)
-        names = self._check_present([labels] if is_one else labels)
+        names = self.check_present(labels)
         if len(names) == len(self.classes):
             raise ValueError("That would remove every object; a model needs one.")
         photos, meshes = self
@@ -112,7 +111,7 @@ class Catalogue(NamedTuple):
                 f"rename takes a dict from old names to new ones; got {mapping!r}."
             )
         mapping = dict(mapping)
-        self._check_present(mapping)
+        self.check_present(mapping)
         old = self.classes.tolist()
         new = label_array([mapping.get(name, name) for name in old], "The catalogue")
         if taken := [name for name, n in Counter(new.tolist()).items() if n > 1]:
@@ -126,8 +125,10 @@ class Catalogue(NamedTuple):
             photos and photos.renamed(names), meshes and meshes.renamed(names)
         )
 
-    def _check_present(self, labels: Iterable) -> set:
-        """Give names as a set, or refuse the first that no object has."""
+    def check_present(self, labels: Any) -> set:
+        """Give one name or several as a set, or refuse the first that no object has."""
+        if isinstance(labels, str) or not isinstance(labels, Iterable):
+            labels = [labels]
         names, present = label_array(list(labels), "labels").tolist(), self.classes
         if missing := set(names).difference(present.tolist()):
             name = next(name for name in names if name in missing)

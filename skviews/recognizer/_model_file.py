@@ -7,6 +7,9 @@ in every release. The others hold for one ``method``, and are otherwise learnt a
 import json
 import math
 import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -61,6 +64,31 @@ def write(model: Any, path: StrPath) -> None:
 
 def read(recognizer: type, path: StrPath) -> Any:
     """Load a recogniser of the given class."""
+    with _opened(path) as (header, file):
+        return _restore(recognizer(**header["arguments"]), header, file)
+
+
+def read_header(path: StrPath) -> dict[str, Any]:
+    """Give a model file's header."""
+    with _opened(path) as (header, _):
+        return header
+
+
+def read_contents(path: StrPath) -> dict[str, tuple[bool, int]]:
+    """Tell for each name, as text, whether it has a mesh, and how many photos."""
+    with _opened(path) as (header, file):
+        names = list(map(str, header["labels"]))
+        counts = Counter(file.get("views/labels", ()))
+        contents = {name: (False, counts[i]) for i, name in enumerate(names)}
+        if meshes := header.get("meshes"):
+            for label, count in zip(meshes["labels"], meshes["n_photos"], strict=True):
+                contents[str(label)] = True, count
+        return contents
+
+
+@contextmanager
+def _opened(path: StrPath) -> Iterator[tuple[dict, Any]]:
+    """Give the header and the arrays. Any error in using them names the file."""
     source = Path(path).expanduser()
     source.stat()
     if not is_model_file(source):
@@ -70,7 +98,8 @@ def read(recognizer: type, path: StrPath) -> Any:
         with np.load(source, allow_pickle=False) as file:
             header = json.loads(file[HEADER].item(), object_hook=_from_json)
             if header["format"] <= FORMAT:
-                return _restore(recognizer(**header["arguments"]), header, file)
+                yield header, file
+                return
     except MemoryError:
         raise
     except Exception as error:  # Zip and NumPy's headers fail in many ways.

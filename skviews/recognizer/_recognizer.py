@@ -1,6 +1,6 @@
 """Which known object a picture shows, and from where, with nothing to choose."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, Self
@@ -18,11 +18,12 @@ from skviews._core.threads import single_threaded
 from skviews._image.background import BACKGROUND_CONSTRAINT, Background
 from skviews._image.crop_stacks import open_fitted
 from skviews._io.files import StrPath
-from skviews._io.sources import input_restored_on_error, read_named
+from skviews._io.sources import as_list, input_restored_on_error, read_named
 from skviews.geometry import check_distance
 from skviews.recognizer import _model_file
 from skviews.recognizer._answers import ANGLES, Columns, Options
 from skviews.recognizer._catalogue import Catalogue
+from skviews.recognizer._explanation import explain, stored_pictures
 from skviews.recognizer._locating.claims import THRESHOLD
 from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._queries import answer_all, check_cameras, name_columns
@@ -601,6 +602,20 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         columns = self._ask([image], camera, distance, with_poses=True)
         labels = self.classes_[columns["probabilities"].argmax(axis=1)]
         return labels, columns["drawn_pose"], columns["drawn_camera"][0]
+
+    def _explain(
+        self, X: Any, ranked: list[list], camera: Any, distance: Distance
+    ) -> Iterator[list[NDArray]]:
+        """Yield each picture's cut-out, and the match of each of its `ranked` names."""
+        pictures = as_list(open_fitted(self, X))
+        distance = check_distance(distance, camera)
+        options = Options(self.background, self.second_look, distance)
+        for i, own in enumerate(check_cameras(camera, pictures)):
+            yield explain(self._catalogue, options, pictures.read(i), own, ranked[i])
+
+    def _stored_pictures(self, label: Any) -> list[NDArray]:
+        """Give what is kept of an object's photos."""
+        return stored_pictures(self._catalogue, label)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "confusable_")

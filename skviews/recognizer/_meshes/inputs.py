@@ -2,6 +2,7 @@
 
 from numbers import Integral
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from skviews._image.foreground import resize_mask
 from skviews._io.mesh_checks import check_meshes
 from skviews._io.pictures import to_uint8
 from skviews._io.sources import NamedPicture, as_list
-from skviews.datasets import load_meshes
+from skviews.datasets._catalogue_files import list_mesh_files
+from skviews.datasets._mesh_files import read_mesh
 from skviews.recognizer._training import TrainingPictures
 from skviews.recognizer._views import StoredViews
 
@@ -21,7 +23,8 @@ from skviews.recognizer._views import StoredViews
 def open_meshes(meshes: Any) -> dict[Any, Trimesh]:
     """Give sound meshes by name, from a path or from meshes."""
     if isinstance(meshes, str | PathLike):
-        return load_meshes(meshes)
+        files = list_mesh_files(Path(meshes).expanduser())
+        return {name: read_mesh(file) for name, file in sorted(files.items())}
     named = check_meshes(meshes)
     for name in named:
         if not isinstance(name, str | Integral):
