@@ -5,25 +5,29 @@ table is the widest area without sharp edges, and the objects are what it surrou
 """
 
 import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from skviews._image.matting import SQUARE
+from skviews._image.resampling import shrink
+
 #: A picture is reduced by a whole factor until it has no more pixels than this.
 MAX_PIXELS = 400 * 300
 #: An edge stands this many times above the table's grain, and at least as high as a
 #: step of about eight grey levels. A table with coarser grain is not plain.
 EDGE_TO_GRAIN, LEAST_EDGE, MOST_GRAIN = 4.0, 1.5, 2.5
-#: A plain table shows over this share of the picture; a tray, of its own outline.
+#: A plain table shows over this share of the picture; a tray, of its own area.
 LEAST_TABLE = 0.25
-#: Its convex hull, which takes in the objects, covers this share.
+#: The table's convex hull covers this share, and a tray shows along this share of its
+#: own outline.
 LEAST_EXTENT = 0.75
 #: More regions than this are a pattern or clutter.
 MAX_REGIONS = 300
 
-SQUARE = np.ones((3, 3), np.uint8)
 DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
 
@@ -50,11 +54,14 @@ def find_regions(pixels: NDArray, min_side: int = 16) -> list[Region]:
     if min(height, width) < 8 * factor:
         return []
     whole_blocks = pixels[: height - height % factor, : width - width % factor]
-    small = cv2.resize(whole_blocks, None, None, 1 / factor, 1 / factor, cv2.INTER_AREA)
-    edges = _sharp_edges(small)
-    if edges is None:
+    edges = _sharp_edges(shrink(whole_blocks, factor))
+    if edges is None or (table := _table(edges)) is None:
         return []
-    regions = _regions_within(np.ones_like(edges), edges, min_side / factor, depth=2)
+    regions = [
+        each
+        for region in _objects_on(*table)
+        for each in _with_contents(region, edges, min_side / factor)
+    ]
     if len(regions) > MAX_REGIONS:
         return []
     return [_enlarged(region, factor) for region in regions]
@@ -74,51 +81,64 @@ def _sharp_edges(pixels: NDArray) -> NDArray | None:
     return cv2.morphologyEx(edges.view(np.uint8), cv2.MORPH_CLOSE, DISC)
 
 
-def _regions_within(
-    area: NDArray, edges: NDArray, min_side: float, depth: int
-) -> list[Region]:
-    """Give what the area's table surrounds, and `depth` levels of what lies on that."""
-    table = _table(area, edges)
-    if table is None:
-        return []
-    outlines, nesting = cv2.findContours(table, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    extent = np.zeros_like(table)
-    outer = outlines[int(np.argmax(nesting[0, :, 3] < 0))]
-    cv2.fillConvexPoly(extent, cv2.convexHull(outer), 1)
-    if cv2.countNonZero(extent) < LEAST_EXTENT * cv2.countNonZero(area):
-        return []
+def _objects_on(table: NDArray, area: NDArray) -> Iterator[Region]:
+    """Yield the parts of an area that its table surrounds, the largest first."""
     # The band of an edge reaches two pixels beyond the object.
-    objects = cv2.erode(extent & area & ~table, DISC)
-    outlines, _ = cv2.findContours(objects, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    regions = []
-    for outline in sorted(outlines, key=cv2.contourArea, reverse=True):
+    solid = cv2.erode(area & ~table, DISC)
+    cv2.drawContours(solid, _outlines(solid), -1, 1, cv2.FILLED)
+    # What is left of a lone edge, such as the table's own, is a thin line.
+    solid = cv2.morphologyEx(solid, cv2.MORPH_OPEN, SQUARE)
+    for outline in sorted(_outlines(solid), key=cv2.contourArea, reverse=True):
         x, y, width, height = cv2.boundingRect(outline)
-        if max(width, height) < min_side or min(width, height) < 2:
-            continue
         mask = np.zeros((height, width), np.uint8)
         cv2.drawContours(mask, [outline], 0, 1, cv2.FILLED, offset=(-x, -y))
-        if not cv2.erode(mask, SQUARE, borderValue=0).any():
-            continue  # A line, such as the table's edge.
-        contents = []
-        if depth:
-            inner_edges = edges[y : y + height, x : x + width]
-            least = max(min_side, max(width, height) / 20)
-            contents = _regions_within(mask, inner_edges, least, depth - 1)
-        box = x, y, x + width, y + height
-        regions.append(Region(box, mask.view(bool), bool(contents)))
-        regions += [_moved(each, x, y) for each in contents]
-    return regions
+        yield Region((x, y, x + width, y + height), mask.view(bool))
 
 
-def _table(area: NDArray, edges: NDArray) -> NDArray | None:
-    """Mark the widest smooth part of an area; None if it is too small for a table."""
-    smooth = area & ~edges
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(smooth, connectivity=4)
+def _with_contents(
+    region: Region, edges: NDArray, min_side: float, depth: int = 2
+) -> list[Region]:
+    """Give a region that is large enough, and `depth` levels of what lies on it."""
+    x0, y0, x1, y1 = region.box
+    if max(x1 - x0, y1 - y0) < min_side:
+        return []
+    area = cv2.erode(region.mask.view(np.uint8), DISC, iterations=2, borderValue=0)
+    table = _tray(area, edges[y0:y1, x0:x1]) if depth else None
+    least = max(min_side, max(area.shape) / 20)
+    contents = [
+        each
+        for inner in ([] if table is None else _objects_on(table, area))
+        for each in _with_contents(_moved(inner, x0, y0), edges, least, depth - 1)
+    ]
+    return [region._replace(holds_others=bool(contents)), *contents]
+
+
+def _table(edges: NDArray) -> tuple[NDArray, NDArray] | None:
+    """Mark the widest smooth area and its convex hull; None if it is too small."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(1 - edges, connectivity=4)
     _, _, widths, heights, sizes = stats[1:].T
-    spans = widths * heights * (sizes >= LEAST_TABLE * cv2.countNonZero(area))
+    spans = widths * heights * (sizes >= LEAST_TABLE * edges.size)
     if not spans.any():
         return None
-    return (labels == 1 + spans.argmax()).view(np.uint8)
+    table = (labels == 1 + spans.argmax()).view(np.uint8)
+    hull = cv2.fillConvexPoly(0 * table, cv2.convexHull(_outlines(table)[0]), 1)
+    return (table, hull) if cv2.countNonZero(hull) >= LEAST_EXTENT * hull.size else None
+
+
+def _tray(area: NDArray, edges: NDArray) -> NDArray | None:
+    """Mark the smooth parts that line an area's outline; None if too little is so."""
+    n, labels = cv2.connectedComponents(area & ~edges, connectivity=4)
+    along = labels[area > cv2.erode(area, SQUARE, borderValue=0)]
+    if np.count_nonzero(along) <= LEAST_EXTENT * len(along):
+        return None
+    is_lining = np.bincount(along[along > 0], minlength=n) > len(along) / 10
+    tray = is_lining.view(np.uint8).take(labels)
+    is_wide = cv2.countNonZero(tray) >= LEAST_TABLE * cv2.countNonZero(area)
+    return tray if is_wide else None
+
+
+def _outlines(mask: NDArray) -> Sequence[NDArray]:
+    return cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
 
 
 def _moved(region: Region, x: int, y: int) -> Region:
