@@ -156,7 +156,8 @@ class Catalogue(NamedTuple):
         photos = self.photos
         if photos and is_among(photos.classes, with_mesh).any():
             photos = photos.without(with_mesh)
-        new = _not_stored(given.cropped(**settings.for_cropping()), self.views)
+        new = given.cropped(self.views, **settings.for_cropping())
+        new = _not_stored(new, self.views)
         is_same_roll = not photos or photos.max_roll == settings.photo_roll
         if is_same_roll and not len(new.labels):
             return photos

@@ -1,5 +1,6 @@
 """The pictures given to `fit`, with their names, viewpoints and masks."""
 
+import warnings
 from collections.abc import Container
 from os import PathLike
 from typing import Any, NamedTuple
@@ -14,12 +15,17 @@ from skviews._io.pictures import is_tiny
 from skviews._io.sources import (
     PictureList,
     Pictures,
+    as_list,
     check_one_each,
     forget_input,
     open_pictures,
     take_pictures,
 )
+from skviews.recognizer._outliers import find_outliers
 from skviews.recognizer._views import StoredViews
+
+#: A warning names at most this many pictures.
+MOST_NAMED = 20
 
 
 class TrainingPictures(NamedTuple):
@@ -45,13 +51,34 @@ class TrainingPictures(NamedTuple):
         """Give the pictures of all other objects."""
         return self._take(np.flatnonzero(~is_among(self.labels, names)))
 
-    def cropped(self, **options: Any) -> StoredViews:
-        """Cut each object out. `options` are those of `crop_all`."""
+    def cropped(self, stored: StoredViews, **options: Any) -> StoredViews:
+        """Cut each object out, and warn of crops unlike their object's others.
+
+        Those include the `stored` views. `options` are those of `crop_all`.
+        """
         if not len(self.labels):
             return StoredViews.empty()
         crops = crop_all(self.pictures, self.masks, refuse_blank=True, **options)
-        return StoredViews(
+        views = StoredViews(
             crops.images, crops.masks, self.labels, self.viewpoints, crops.scales
+        )
+        if not self.are_tiny and len(rows := find_outliers(views, stored)):
+            self._take(rows)._warn_of_outliers()
+        return views
+
+    def _warn_of_outliers(self) -> None:
+        pictures = as_list(self.pictures)
+        names = [
+            f"{pictures.read(row).name} ({label})"
+            for row, label in enumerate(self.labels[:MOST_NAMED])
+        ]
+        if len(pictures) > MOST_NAMED:
+            names.append(f"and {len(pictures) - MOST_NAMED} more")
+        warnings.warn(
+            "The cut-out of these pictures looks unlike their object's others: "
+            f"{', '.join(names)}. Check that each shows that object, whole and alone "
+            "on a plain background, or give it a mask.",
+            stacklevel=2,
         )
 
     def _take(self, rows: NDArray) -> "TrainingPictures":
