@@ -8,11 +8,10 @@ Learn six chairs from their meshes, then recognise a new view of each.
 import matplotlib.pyplot as plt
 
 from skviews import ViewRecognizer
-from skviews.datasets import make_chair_meshes, render_views, view_sphere
+from skviews.datasets import make_chair_meshes, render_views
 
 meshes = make_chair_meshes(6)
-views = render_views(meshes, view_sphere(89), size=128, renderer="software")
-model = ViewRecognizer().fit(views.images, views.target, viewpoints=views.viewpoints)
+model = ViewRecognizer().fit(meshes=meshes)
 
 truth = [(35, 20), (310, 25), (140, 15), (60, 35), (335, 10), (230, 30)]
 options = {"size": 192, "color": "burlywood", "renderer": "software"}

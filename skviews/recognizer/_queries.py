@@ -11,7 +11,7 @@ from skviews._core.labels import members
 from skviews._core.parallel import map_items
 from skviews._io.sources import Pictures, check_one_each, map_parts, take_pictures
 from skviews.geometry import Camera, check_camera
-from skviews.recognizer._answers import Answer, Answerer, Columns
+from skviews.recognizer._answers import Answer, Answerer, Columns, PhotoAnswerer
 
 
 def check_cameras(camera: Any, pictures: Pictures) -> list[Camera | None]:
@@ -35,10 +35,13 @@ def answer_all(
     **work: Any,
 ) -> Columns:
     """Give a row for each picture, in their order."""
-    if groups is None:
+    if groups is not None:
+        indices = _group_members(groups, pictures)
+    elif isinstance(answerer, PhotoAnswerer):  # It classifies a chunk at a time.
         each_alone = partial(_answer_each, answerer, with_poses)
         return _joined(map_parts(each_alone, pictures, cameras, **work))
-    indices = _group_members(groups, pictures)
+    else:  # A search among meshes is long enough to be a task of its own.
+        indices = list(np.arange(len(pictures))[:, None])
     tasks = [(take_pictures(pictures, g), [cameras[i] for i in g]) for g in indices]
     together = partial(_answer_group, answerer, with_poses)
     columns = _joined(map_items(together, tasks, **work))

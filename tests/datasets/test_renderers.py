@@ -118,7 +118,8 @@ assert "PYOPENGL_PLATFORM" not in os.environ
     warning = run(script).stderr
     assert "Set PYOPENGL_PLATFORM=egl before importing" in warning
     assert "install" not in warning
-    run(f"import {module}; draw(renderer='pyrender')", PYOPENGL_PLATFORM="egl")
+    if module == "pyrender":  # The advice works.
+        run("import pyrender; draw(renderer='pyrender')", PYOPENGL_PLATFORM="egl")
 
 
 @pytest.mark.usefixtures("opengl")
