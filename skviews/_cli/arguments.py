@@ -11,7 +11,7 @@ METHODS = ("vote", "svm", "lcv", "recognizer")
 #: The options that only meshes heed.
 ORIENTATIONS = "up", "hemisphere"
 #: The defaults of the renders on which `evaluate` compares the methods.
-RENDERING = {"size": 256, "renderer": "auto"}
+RENDERING = {"size": 256, "renderer": "software"}
 TESTING = {"test_views": 100, "seed": 0}
 
 _CATALOGUE = "a folder of meshes, or of a folder for each object with a mesh or photos"
