@@ -98,8 +98,9 @@ class Catalogue(NamedTuple):
             raise ValueError("That would remove every object; a model needs one.")
         photos, meshes = self
         if meshes is not None and names & meshes.objects.keys():
-            work = {"n_jobs": settings.n_jobs, "verbose": settings.verbose}
-            meshes = meshes.without(names, settings.seed, **work)
+            meshes = meshes.without(
+                names, settings.seed, n_jobs=settings.n_jobs, verbose=settings.verbose
+            )
         if photos is not None and is_among(photos.classes, names).any():
             photos = photos.without(names)
         return Catalogue(photos, meshes)

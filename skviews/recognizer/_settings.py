@@ -37,7 +37,8 @@ class Settings(NamedTuple):
         """Read them from a recogniser."""
         arguments = {name: getattr(model, name) for name in cls._fields[:-1]}
         seed = check_random_state(model.random_state).randint(2**31)
-        return cls(**arguments | {"n_jobs": count_jobs(model)}, seed=seed)
+        arguments["n_jobs"] = count_jobs(model)
+        return cls(**arguments, seed=seed)
 
     @property
     def orientations(self) -> dict[str, Any]:
