@@ -93,6 +93,8 @@ def _test_on_bop(arguments: Namespace) -> int:
     work = {"n_jobs": arguments.jobs, "progress": "Locating" if model.verbose else None}
     # The file is claimed first, so that no work is done in vain.
     with atomic_path(results, overwrite=False) if results else nullcontext() as draft:
+        if draft:
+            draft.touch()  # If this run is killed, the next one finds and clears it.
         model.fit(meshes=bop.annotated_meshes(data))
         scenes = bop.locate_all(model, data, threshold, distance, **work)
         if draft:

@@ -1,7 +1,10 @@
 """The figures of ``--plot``. Only they need matplotlib."""
 
+import math
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from skviews._evaluation.answers import Question
 from skviews._io.files import atomic_path
@@ -31,10 +34,9 @@ def save_answers(
 ) -> None:
     """Draw each scene with its detections, or each picture with its matches."""
     from skviews.plotting import RecognitionDisplay
-    from skviews.plotting._detections import draw_scenes
 
     if question.is_scene:
-        _save(draw_scenes(answers), path)
+        _save(_draw_scenes(question, answers), path)
     else:
         model, files = question.model, [file for file, _ in answers]
         display = RecognitionDisplay.from_estimator(model, files, **question.options)
@@ -46,6 +48,29 @@ def save_catalogue(model: ViewRecognizer, labels: list, path: Path) -> None:
     from skviews.plotting import CatalogueDisplay
 
     _save(CatalogueDisplay.from_estimator(model, labels).figure_, path)
+
+
+def _draw_scenes(question: Question, scenes: list[tuple[Path, list]]) -> Any:
+    """Give a figure with each scene's poses, or its outlines if any pose is unknown."""
+    import matplotlib.pyplot as plt
+
+    from skviews import plotting
+    from skviews.plotting._panels import fit_to_width
+
+    across = math.ceil(math.sqrt(len(scenes)))
+    down = math.ceil(len(scenes) / across)
+    figure = plt.figure(figsize=(6.4 * across, 5.2 * down), layout="constrained")
+    for index, (file, rows) in enumerate(scenes, start=1):
+        ax, poses = figure.add_subplot(down, across, index), [row.pose for row in rows]
+        if rows and np.isfinite(poses).all():
+            meshes = [question.model.meshes_[row.label] for row in rows]
+            names = [f"{row.label} (score {row.score:.2f})" for row in rows]
+            camera = question.options["camera"]
+            plotting.PoseDisplay(file, meshes, poses, camera, names).plot(ax)
+        else:
+            plotting.DetectionDisplay(file, rows).plot(ax)
+        ax.set_title(fit_to_width(file.name, 5), fontsize="small", parse_math=False)
+    return figure
 
 
 def _save(figure: Any, path: Path) -> None:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, Self
 
 import matplotlib.pyplot as plt
@@ -87,15 +86,3 @@ class DetectionDisplay:
             angles = detection.azimuth, detection.elevation, detection.roll
             caption += "\n" + viewpoint_text(*angles)
         self.captions_.append(add_caption(self.ax_, x0, y0, caption, colour))
-
-
-def draw_scenes(scenes: Sequence[tuple[Path, Sequence[Any]]]) -> Any:
-    """Give a figure with a panel for each file and its detections."""
-    across = math.ceil(math.sqrt(len(scenes)))
-    down = math.ceil(len(scenes) / across)
-    figure = plt.figure(figsize=(6.4 * across, 5.2 * down), layout="constrained")
-    for index, (file, detections) in enumerate(scenes, start=1):
-        ax = figure.add_subplot(down, across, index)
-        DetectionDisplay(file, detections).plot(ax)
-        ax.set_title(file.name, fontsize="small", parse_math=False)
-    return figure

@@ -38,8 +38,8 @@ class PanelGrid:
         ax = self.figure.add_axes(tuple(place), xticks=[], yticks=[], frame_on=False)
         ax.imshow(_opaque(image), cmap="gray", vmin=0, vmax=255)
         style: dict[str, Any] = {"fontsize": FONT_SIZE, "parse_math": False}
-        ax.set_title(_fitted(title, self.side), pad=3, **style)
-        ax.set_xlabel(_fitted(label, self.side), labelpad=2, color="0.35", **style)
+        ax.set_title(fit_to_width(title, self.side), pad=3, **style)
+        ax.set_xlabel(fit_to_width(label, self.side), labelpad=2, color="0.35", **style)
         return ax
 
 
@@ -55,7 +55,7 @@ def _opaque(image: NDArray) -> NDArray:
     return np.rint(alpha * pixels[..., :3] + (1 - alpha) * board).astype(np.uint8)
 
 
-def _fitted(text: str, inches: float) -> str:
+def fit_to_width(text: str, inches: float) -> str:
     """Cut the middle out of each line that is too wide."""
     font, lines = FontProperties(size=FONT_SIZE), []
     for whole in text.split("\n"):

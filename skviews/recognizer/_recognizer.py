@@ -72,7 +72,7 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         tenths of a second and needs 36 or more views an object, at most 10,000 in all,
         a `max_roll` of at most 30, and no foreign `classifier`.
     background : {"auto", "white", "black"}, float or RGB triple, default="auto"
-        The ground behind objects with no mesh, in 0..1. "auto" reads it from each
+        The background behind objects with no mesh, in 0..1. "auto" reads it from each
         picture.
     image_shape : tuple of int, default=None
         The (h, w) or (h, w, c) of pictures that come as flat rows.
@@ -193,7 +193,7 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         Parameters
         ----------
         X : array-like of shape (n, h, w) or (n, h, w, c), or list of pictures or paths
-            Pictures of any sizes, each of one object on a fairly plain ground.
+            Pictures of any sizes, each of one object on a fairly plain background.
         y : array-like of shape (n,)
             The objects' names.
         viewpoints : array-like of shape (n, 2) or (n,), default=None
