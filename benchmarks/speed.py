@@ -1,14 +1,17 @@
-"""The speed of every public operation, beside what a user could pick instead.
+"""The speed of the defaults, beside what a user could pick instead.
 
-Run ``python benchmarks/speed.py DATA [TABLE ...]``, where DATA holds chairs/ and
-coil-20-proc/. It needs the extras "benchmarks" and "dino". The plot goes to build/.
+``python benchmarks/speed.py`` prints the tables "operations" and "processes". Two
+slower ones are made when named, with ``--data`` and the extra "dino":
+"error_against_time", whose plot goes to build/, and "searches". Run it on an idle
+machine, with no variable such as OMP_NUM_THREADS set.
 """
 
 import argparse
-import copy
+import os
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -19,68 +22,118 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
-from speed_cores import cores
-from speed_tools import best_time, chairs, header, peak_megabytes, row
+from speed_tools import best_time, header, row
+from threadpoolctl import threadpool_limits
 
 import skviews
 from skviews._evaluation.methods import Method, default_methods, measure
-from skviews.datasets import make_scenes, view_sphere
+from skviews.datasets import (
+    load_images,
+    make_chair_meshes,
+    make_chairs,
+    make_scenes,
+    render_views,
+    save_images,
+    view_sphere,
+)
 from skviews.model_selection import ViewpointSplit
 
-#: How many pictures, their side, and their colour.
-INPUTS = [(1, 256, 0.75), (10_000, 64, 0.75), (500, 256, "teal"), (50, 1024, "teal")]
-#: Slow operations see only this many of the pictures.
-FEW = 100
+RENDER = {"color": "teal", "renderer": "software"}
 
 
-def fitted_operations(train):
-    """Map names to (function of pictures, how many of them to give it)."""
-    X, y, views = train.images, train.target, train.viewpoints
-    models = {name: each.model for name, each in default_methods().items()}
-    lcv, recognizer = (models[k][0].fit(X, y, views) for k in ("lcv", "recognizer"))
-    operations = {
-        f"`{step.__name__}`": (step(n_jobs=-1).fit(X, y).transform, None)
-        for step in (
-            skviews.OrientedFilterFeatures,
-            skviews.ObjectCropper,
-            skviews.ViewDescriptor,
-        )
-    }
-    return operations | {
-        "Vote, `predict`": (models["vote"].fit(X, y).predict, None),
-        "SVM, `predict`": (models["svm"].fit(X, y).predict, None),
-        "LCV, `predict`": (lcv.predict, FEW),
-        "`ViewRecognizer.predict`": (recognizer.predict, None),
-        "The same in a `Pipeline`": (make_pipeline(recognizer).predict, None),
-        "`ViewRecognizer.recognize`": (recognizer.recognize, FEW),
-        "Peer: OpenCV, threshold and crop": (peers.opencv_crop, None),
-        "Peer: OpenCV, pooled gradients": (peers.opencv_gradients, None),
-        "Peer: scikit-image, HOG": (peers.skimage_hog, 10 * FEW),
-        "Peer: HOG and `SVC`": (
-            peers.with_svm(peers.skimage_hog).fit(X, y).predict,
-            FEW,
-        ),
-        "Peer: DINOv2-small": (peers.dino, 16),
-    }
+def chairs(n_views, sampling="equal"):
+    """Render five built-in chairs."""
+    return make_chairs(5, n_views, sampling, random_state=0, **RENDER)
+
+
+@contextmanager
+def busy_process():
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as process:
+        try:
+            yield
+        finally:
+            process.kill()
+
+
+def milliseconds(seconds):
+    return f"{1e3 * seconds:,.0f}" if seconds >= 0.1 else f"{1e3 * seconds:.3g}"
+
+
+def time_row(name, run, count, alone=None):
+    """Print the milliseconds for each of the `count` things that `run` does."""
+    (alone or run)()  # It compiles, or builds an index.
+    times = [best_time(run, 0.2)]
+    with busy_process():
+        times.append(best_time(run, 0.2))
+    with threadpool_limits(1):
+        times.append(best_time(run, 0.2))
+    cells = [milliseconds(seconds / count) for seconds in times]
+    row(name, *cells, milliseconds(best_time(alone, 0.1)) if alone else "")
+
+
+def picture_row(name, function, pictures):
+    run, alone = partial(function, pictures), partial(function, pictures[:1])
+    time_row(name, run, len(pictures), alone)
 
 
 def operations(_):
-    """Print milliseconds a picture, and the memory that 10,000 pictures take."""
-    table, memory = {}, {}
-    for n, side, colour in INPUTS:
-        pictures = chairs(n, side, colour).images
-        train = chairs(200, side, colour, "equal")
-        for name, (function, most) in fitted_operations(train).items():
-            run = partial(function, pictures[:most])
-            function(pictures[:1])  # It loads, compiles or builds an index.
-            each = best_time(run, 0.3) / len(pictures[:most])
-            table.setdefault(name, []).append(f"{each * 1e3:.3g}")
-            if n == 10_000 and most is None and not name.startswith("Peer"):
-                memory[name] = f"{peak_megabytes(run):.0f} MB"
-    kinds = [f"{n:,} x {s}, {'grey' if c == 0.75 else 'colour'}" for n, s, c in INPUTS]
-    header("ms a picture", *kinds, "Peak, 10,000")
-    for name, times in table.items():
-        row(name, *times, memory.get(name, ""))
+    meshes, train, test = make_chair_meshes(5), chairs(40), chairs(100, "random")
+    X, y, views, new = train.images, train.target, train.viewpoints, test.images
+    header("ms for each", "Defaults", "A core busy", "One thread", "One a call")
+    render = partial(render_views, meshes, view_sphere(100), **RENDER)
+    time_row("`render_views`, software", render, 500)
+    with tempfile.TemporaryDirectory() as folder:
+        save_images(train, Path(folder, "photos"))
+        time_row("`load_images`", partial(load_images, Path(folder, "photos")), len(X))
+    for name in "OrientedFilterFeatures", "ObjectCropper", "ViewDescriptor":
+        picture_row(f"`{name}`", getattr(skviews, name)().fit(X, y).transform, new)
+    for name, key in ("Vote", "vote"), ("SVM", "svm"):
+        model = default_methods()[key].model.fit(X, y)
+        picture_row(f"{name}: `predict`", model.predict, new)
+    lcv = skviews.LCVTemplateClassifier().fit(X, y, views)
+    picture_row("LCV: `predict`", lcv.predict, new[::8])
+
+    scene = make_scenes(test, 1, random_state=0).images[0]
+    photos, cad = skviews.ViewRecognizer(), skviews.ViewRecognizer()
+    for name, model, fit, count, some in [
+        ("Photos", photos, partial(photos.fit, X, y, views), len(X), new),
+        ("Meshes", cad, partial(cad.fit, meshes=meshes), len(meshes), new[::16]),
+    ]:
+        time_row(f"{name}: `fit`", fit, count)
+        picture_row(f"{name}: `predict`", model.predict, some)
+        picture_row(f"{name}: `recognize`", model.recognize, some[:100])
+        time_row(f"{name}: `locate`, 640 x 480", partial(model.locate, scene), 1)
+
+    picture_row("Peer: OpenCV, threshold and crop", peers.opencv_crop, new)
+    picture_row("Peer: OpenCV, pooled gradients", peers.opencv_gradients, new)
+    picture_row("Peer: scikit-image, HOG", peers.skimage_hog, new)
+
+
+def processes(_):
+    header("A fresh process", "Time, s")
+    with tempfile.TemporaryDirectory() as folder:
+        train = chairs(40)
+        model = skviews.ViewRecognizer().fit(
+            train.images, train.target, train.viewpoints
+        )
+        model.save(Path(folder, "model"))
+        save_images(chairs(200, "random"), Path(folder, "photos"))
+        files = sorted(Path(folder).rglob("*.png"))
+        command, cold = ["-m", "skviews"], {"NUMBA_CACHE_DIR": folder + "/compiled"}
+        recognize = [*command, "recognize", Path(folder, "model")]
+        for name, arguments, variables in [
+            ("`import sklearn.svm`", ["-c", "import sklearn.svm"], {}),
+            ("`import skviews`", ["-c", "import skviews"], {}),
+            ("`skviews recognize`, one file", [*recognize, files[0]], {}),
+            ("`skviews recognize`, 1,000 files", [*recognize, *files], {}),
+            ("`skviews evaluate`, compiling first", [*command, "evaluate"], cold),
+        ]:
+            launch = partial(
+                subprocess.check_output,
+                [sys.executable, *arguments],
+                env=os.environ | variables,
+            )
+            row(name, f"{best_time(launch, 0 if variables else 0.5):.2f}")
 
 
 def contenders():
@@ -168,35 +221,12 @@ def searches(data):
     row("Peer: DINOv2-small once, then SVC", *timed(embed_and_search))
 
 
-def scenes(_):
-    """Print the time that `locate` takes; scenes.py sets it against its peers."""
-    train, test = chairs(445, 128, "teal", "equal"), chairs(50, 128, "teal")
-    model = skviews.ViewRecognizer().fit(train.images, train.target, train.viewpoints)
-    model.locate(test.images[0])  # It loads or compiles.
-    header("`locate`", "First call, s", "Warm, s", "Peak")
-    for width, height in (640, 480), (1920, 1080):
-        colour = make_scenes(test, 1, shape=(height, width), random_state=0).images[0]
-        for kind, scene in ("grey", peers.grey(colour)), ("colour", colour):
-            run = partial(copy.deepcopy(model).locate, scene)  # A copy has no caches.
-            first, warm = best_time(run, 0), best_time(run)
-            peak = f"{peak_megabytes(run):.0f} MB"
-            row(f"{width} x {height}, {kind}", f"{first:.2f}", f"{warm:.2f}", peak)
-
-
-def processes(_):
-    # A child's peak memory starts from its parent's, so a small process launches them.
-    with tempfile.TemporaryDirectory() as folder:
-        for step in ("prepare", "answers", "start-up"):
-            script = Path(__file__).with_name("speed_processes.py")
-            subprocess.run([sys.executable, script, step, folder], check=True)
-
-
 def main():
-    steps = operations, error_against_time, searches, scenes, cores, processes
+    steps = operations, processes, error_against_time, searches
     tables = {step.__name__: step for step in steps}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("tables", nargs="*", default=tables, help=", ".join(tables))
+    parser.add_argument("tables", nargs="*", default=list(tables)[:2])
+    parser.add_argument("--data", type=Path, help="holds chairs/ and coil-20-proc/")
     arguments = parser.parse_args()
     for name in arguments.tables:
         tables[name](arguments.data)
