@@ -39,7 +39,7 @@ def kernel(function: Function) -> Function:
         return compiled.run(arguments, keywords)
 
     # A kernel that calls this one compiles it in, and so needs only its own cache.
-    options = _OPTIONS | {"no_cpython_wrapper": True}
+    options: Any = _OPTIONS | {"no_cpython_wrapper": True}
     overload(call, jit_options=options, strict=False)(lambda *_, **__: function)
     vars(call)["py_func"] = function
     return cast(Function, call)
