@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax
 from trimesh import Trimesh
 
+from skviews._core.cache import Cache
 from skviews._core.parallel import map_items
 from skviews._io.sources import NamedPicture
 from skviews.detection import matching
@@ -59,11 +60,13 @@ class MeshCatalogue:
         self.confusable = sorted(tuple(sorted(pair)) for pair in confusable)
         #: The objects that were added, changed or removed since the calibration.
         self.n_edits = n_edits
+        self._cache = Cache(None)
 
-    @cached_property
+    @property
     def retriever(self) -> Retriever:
         """The index of all templates. Editing a model file does not need it."""
-        return Retriever.build(list(self.objects.values()), self.sampling)
+        build = partial(Retriever.build, list(self.objects.values()), self.sampling)
+        return self._cache.get("retriever", build)
 
     @classmethod
     def learn(
