@@ -8,11 +8,13 @@ import argparse
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import numpy as np
 from sklearn.metrics import ConfusionMatrixDisplay
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import Bunch
 
-from skviews import OrientedFilterFeatures
+from skviews import OneVsRestSVC, OrientedFilterFeatures, ThresholdVoteClassifier
 from skviews._evaluation.methods import Method, measure, svm_method, vote_method
 from skviews._evaluation.splits import render_split
 from skviews._evaluation.table import HEADER, result_row
@@ -26,13 +28,18 @@ def changed(method, **classifier):
 
 
 def methods():
-    """List the two methods, the paper's ablations, then our departures undone."""
+    """List the defaults, the paper's settings and ablations, and each departure off."""
     network = make_pipeline(
         OrientedFilterFeatures(filters=False), MLPClassifier(100, random_state=0)
     )
+    plain = OrientedFilterFeatures.from_paper
+    vote = make_pipeline(plain(), ThresholdVoteClassifier.from_paper())
+    svm = make_pipeline(plain(filters=False), OneVsRestSVC.from_paper())
     return [
         vote_method("Threshold vote", 0.047),
         svm_method("SVM", 0.010),
+        Method("Vote, from_paper", vote, 0.047),
+        Method("SVM, from_paper", svm, 0.010),
         vote_method("Vote, r0 only", 0.21, edges=False),
         vote_method("Vote, no rescaling", None, rescale=False),
         svm_method("SVM, r0 only", 0.084, edges=False),
@@ -43,6 +50,14 @@ def methods():
         svm_method("SVM, compress=False", None, compress=False),
         changed(svm_method("SVM, coef0=0", None), coef0=0.0),
     ]
+
+
+def shuffled(views):
+    """Give the views in a random order, and without their viewpoints."""
+    order = np.random.default_rng(0).permutation(len(views.target))
+    return Bunch(
+        images=views.images[order], target=views.target[order], viewpoints=None
+    )
 
 
 def draw_errors(results, test, folder):
@@ -83,6 +98,8 @@ def main():
     for method in methods():
         results.append(measure(method, train, test))
         print(result_row(results[-1]), flush=True)
+    unordered = vote_method("Vote, shuffled, no viewpoints", None)
+    print(result_row(measure(unordered, shuffled(train), test)))
     draw_errors(results[:2], test, Path("build/blanz"))
 
 

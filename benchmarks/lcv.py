@@ -86,9 +86,15 @@ def compare_optimizers(training, targets, n_runs):
     runs = {
         "de": repeated_runs(training, targets, "de", n_runs),
         "simplex": repeated_runs(training, targets, "simplex", n_runs),
+        "simplex, annealed": repeated_runs(
+            training, targets, "simplex", n_runs, anneal=True
+        ),
         "gauss-newton": repeated_runs(training, targets, "gauss-newton", 1),
         "simplex, no prior": repeated_runs(
             training, targets, "simplex", n_runs, prior=None
+        ),
+        "simplex, annealed, no prior": repeated_runs(
+            training, targets, "simplex", n_runs, anneal=True, prior=None
         ),
         "gauss-newton, no prior": repeated_runs(
             training, targets, "gauss-newton", 1, prior=None
@@ -99,7 +105,7 @@ def compare_optimizers(training, targets, n_runs):
     print("Ground truth", truth.round(3))
     for name, rates in display.success_rates.items():
         print(
-            f"{name:<24}{runs[name].mean(axis=0).round(3)}{rates.mean():>6.0%} succeed"
+            f"{name:<29}{runs[name].mean(axis=0).round(3)}{rates.mean():>6.0%} succeed"
         )
     return display.plot()
 

@@ -1,7 +1,8 @@
 """The accuracy of LCVTemplateClassifier, and what each of its parts buys.
 
 Run ``python benchmarks/lcv_accuracy.py COIL20 MESHES [PART ...]``, where the parts are
-synthesis, starts, recognition, viewpoint and coverage; by default, all of them.
+synthesis, starts, recognition, viewpoint and coverage; by default, all of them. Of
+COIL-20 it scores the odd-numbered objects, as the even ones tuned the defaults.
 """
 
 import argparse
@@ -17,12 +18,17 @@ from skviews.lcv import LCVPrior
 from skviews.metrics import angular_error
 
 
+def is_held_out(name):
+    return int(name[3:]) % 2 == 1
+
+
 def split(coil, n_views, start=0):
     azimuth = coil.viewpoints[:, 0]
     stored = (azimuth - start) % (360 / n_views) == 0
+    held_out = np.array([is_held_out(name) for name in coil.target])
     return [
         (coil.images[rows], coil.target[rows], coil.viewpoints[rows])
-        for rows in (stored, ~stored)
+        for rows in (stored, ~stored & held_out)
     ]
 
 
@@ -42,7 +48,7 @@ def correlations(match, target):
 
 def synthesis(coil, meshes):
     """Basis views 20 degrees either side; affine takes the better of the two alone."""
-    objects = all_objects(coil)
+    objects = list(filter(is_held_out, all_objects(coil)))
     variants = {
         "default": lambda X, y, v: [LCVTemplateClassifier().fit(X, y, v)],
         "no viewpoints": lambda X, y, v: [LCVTemplateClassifier().fit(X, y)],
@@ -80,11 +86,17 @@ def starts(coil, meshes):
     points = np.random.default_rng(0).normal(
         middle, [5, 0.6, 0.6, 0.6, 0.6] * 2, (10, 10)
     )
-    for optimizer in ("gauss-newton", "simplex"):
+    for optimizer, anneal in (
+        ("gauss-newton", False),
+        ("simplex", False),
+        ("simplex", True),
+    ):
         for prior in ("auto", None):
             reached = []
             for x0 in points:
-                model = LCVTemplateClassifier.from_paper(optimizer, x0=x0, prior=prior)
+                model = LCVTemplateClassifier.from_paper(
+                    optimizer, x0=x0, prior=prior, anneal=anneal
+                )
                 model.fit(*training)
                 reached += [
                     model.match(*each).correlation
@@ -92,7 +104,7 @@ def starts(coil, meshes):
                 ]
             rate = (np.reshape(reached, (-1, len(best))) >= 0.95 * best).mean()
             print(
-                f"{optimizer}, prior={prior}: {rate:.0%} of {len(reached)} runs succeed"
+                f"{optimizer}, {anneal=}, {prior=}: {rate:.0%} of {len(reached)} runs"
             )
 
 

@@ -41,14 +41,12 @@ plt.show()
 # The best pipeline matches a new view with two stored ones.
 
 new = render_views(chair, [(44, 22)], size=128, renderer="software")
-cropper, lcv = search.best_estimator_
-picture = cropper.transform(new.images)[0]
-SynthesisDisplay.from_estimator(lcv, picture)
+SynthesisDisplay.from_estimator(search, new.images[0])
 plt.show()
 
 # %%
-# The solid line is the best match, and the dotted ones are the centres of clusters.
+# The histograms show how closely the picture fixes each coefficient.
 
 # sphinx_gallery_thumbnail_number = 3
-PosteriorDisplay.from_estimator(lcv, picture, n_samples=4000)
+PosteriorDisplay.from_estimator(search, new.images[0], n_samples=4000)
 plt.show()

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.optimize import linear_sum_assignment
 
 from skviews._core.labels import members
 from skviews._core.nearest import ViewIndex
@@ -9,8 +10,10 @@ from skviews._core.viewpoints import camera_axes
 
 #: An object with more views than this has its stored views chosen from a sample.
 MAX_CANDIDATES = 1000
-#: Objects turn in step if they have this many views, whose distances correlate so well.
-MIN_IN_STEP, IN_STEP = 8, 0.5
+#: The rounds in which objects' views are assigned to one another.
+ALIGNMENT_ROUNDS = 6
+#: Aligned objects store the same views if their tables of distances correlate so well.
+MIN_CORRELATION = 0.5
 
 
 def check_stored(stored: ArrayLike, classes: NDArray, codes: NDArray) -> NDArray:
@@ -30,22 +33,55 @@ def check_stored(stored: ArrayLike, classes: NDArray, codes: NDArray) -> NDArray
 def choose_stored(
     X: NDArray, codes: NDArray, viewpoints: NDArray | None, count: int
 ) -> NDArray:
-    """Pick `count` views an object, spread over its viewpoints or else its looks."""
-    objects, points = members(codes), X
+    """Pick `count` views an object, spread over its viewpoints or else its appearance.
+
+    The contest between objects is fair only if they store corresponding views, so those
+    with equally many views are aligned first. The order of the rows does not matter.
+    """
+    keys = np.einsum("ij,j->i", X, np.random.default_rng(0).random(X.shape[1]))
+    order, points = keys[None], X
     if viewpoints is not None:
-        # Sorted, objects that were seen from the same directions store the same ones.
-        objects = [views[np.lexsort(viewpoints[views].T)] for views in objects]
-        # Near the pole a small step turns an upright picture far, so it is the
-        # camera's right and up that are spaced evenly.
+        order = np.vstack([keys, viewpoints.T])
+        # Near the pole a small step rotates an upright picture far, so it is the
+        # camera's right and up axes that are spaced evenly.
         points = camera_axes(viewpoints)[:, :2].reshape(-1, 6)
-    most = max(count, MAX_CANDIDATES)
-    objects = [views[_evenly(len(views), most)] for views in objects]
-    tables = [_squared_distances(points[views]) for views in objects]
-    if _turn_in_step(tables):
-        picks = [_medoids(np.mean(tables, axis=0), count)] * len(objects)
-    else:
-        picks = [_medoids(table, count) for table in tables]
-    return np.concatenate([v[p] for v, p in zip(objects, picks, strict=True)])
+    objects = [views[np.lexsort(order[:, views])] for views in members(codes)]
+    objects = [v[_evenly(len(v), max(count, MAX_CANDIDATES))] for v in objects]
+    objects.sort(key=lambda views: keys[views[0]])
+
+    stored = [views for views in objects if len(views) <= count]
+    for size in {len(views) for views in objects if len(views) > count}:
+        group = _align(points, [views for views in objects if len(views) == size])
+        tables = [_squared_distances(points[views]) for views in group]
+        if _tables_agree(tables):
+            picks = [_medoids(np.mean(tables, axis=0), count)] * len(group)
+        else:
+            picks = [_medoids(table, count) for table in tables]
+        stored += [views[p] for views, p in zip(group, picks, strict=True)]
+    return np.concatenate(stored)
+
+
+def _align(points: NDArray, objects: list[NDArray]) -> list[NDArray]:
+    """Reorder each object's views so that the same position holds similar views.
+
+    Each round assigns the views one to one to a template, which is first one object and
+    then the mean of all. Each object's own mean and scale are taken out.
+    """
+
+    def standardised(views: NDArray) -> NDArray:
+        centred = points[views] - points[views].mean(axis=0)
+        return centred / (np.linalg.norm(centred) or 1)
+
+    template = standardised(objects[0])
+    for _ in range(ALIGNMENT_ROUNDS if len(objects) > 1 else 0):
+        total = np.zeros_like(template)
+        for i, views in enumerate(objects):
+            rows = standardised(views)
+            _, assigned = linear_sum_assignment(template @ rows.T, maximize=True)
+            objects[i] = views[assigned]
+            total += rows[assigned]
+        template = total
+    return objects
 
 
 def _evenly(n: int, count: int) -> NDArray:
@@ -58,25 +94,21 @@ def _squared_distances(points: NDArray) -> NDArray:
     return ViewIndex(points).squared_distances(points)
 
 
-def _turn_in_step(tables: list[NDArray]) -> bool:
-    """Tell whether all objects pass through the same views in the same order.
-
-    If so their tables of distances agree, and storing the same views of each makes the
-    contest between them fair.
-    """
+def _tables_agree(tables: list[NDArray]) -> bool:
+    """Tell whether the distances between views are alike from object to object."""
     size = len(tables[0])
-    if size < MIN_IN_STEP or len(tables) < 2 or len(set(map(len, tables))) > 1:
+    if size < 3 or len(tables) < 2:
         return False
     pairs = np.array([table[np.triu_indices(size, 1)] for table in tables])
     if not pairs.std(axis=1).all():
         return False
     total = pairs.sum(axis=0)
     with_others = [np.corrcoef(own, total - own)[0, 1] for own in pairs]
-    return np.median(with_others) > IN_STEP
+    return np.median(with_others) > MIN_CORRELATION
 
 
 def _medoids(distances: NDArray, count: int) -> NDArray:
-    """Swap picks for other points while that brings the points nearer to a pick."""
+    """Find k-medoids, by swapping picks for other points while that lowers the cost."""
     picks = _evenly(len(distances), count)
     improved = count < len(distances)
     while improved:

@@ -2,7 +2,7 @@
 
 from functools import partial
 from numbers import Integral, Real
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,7 +23,7 @@ MAX_VIEWS = 20_000
 MAX_OFFSET = 25
 #: libsvm gives up, with a warning, after this many steps.
 MAX_STEPS = 10_000_000
-#: So many kernel values fit in the processor's cache.
+#: The number of kernel values that are raised to a power at once, within the cache.
 IN_CACHE = 2**15
 
 
@@ -63,11 +63,18 @@ class OneVsRestSVC(BestScoreClassifier):
     support_vectors_ : ndarray of shape (n_support, n_features)
         Those rows.
     dual_coef_ : ndarray of shape (n_machines, n_support)
-        Each machine's weights. Two classes need only one machine.
+        Each machine's weights, the lambdas of equation 5.
+        Two classes need only one machine.
     intercept_ : ndarray of shape (n_machines,)
         Each machine's bias.
     gamma_ : float
         The kernel's scale, as a number.
+
+    References
+    ----------
+    V. Blanz, B. Schölkopf, H. Bülthoff, C. Burges, V. Vapnik and T. Vetter, "Comparison
+    of view-based object recognition algorithms using realistic 3D models", 1996,
+    section 2, equations 3 to 5.
 
     Examples
     --------
@@ -113,6 +120,22 @@ class OneVsRestSVC(BestScoreClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @classmethod
+    def from_paper(cls, **params: Any) -> Self:
+        """Use the paper's homogeneous polynomial kernel, of degree 5.
+
+        Parameters
+        ----------
+        **params
+            Any other arguments, which override the paper's.
+
+        Returns
+        -------
+        OneVsRestSVC
+        """
+        paper: dict[str, Any] = {"kernel": "poly", "degree": 5, "C": 5.0, "coef0": 0.0}
+        return cls(**(paper | params))
+
     @_fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Train each object's machine against all other objects.
@@ -140,7 +163,7 @@ class OneVsRestSVC(BestScoreClassifier):
 
         positives = [1] if len(self.classes_) == 2 else range(len(self.classes_))
         machines = map_items(
-            partial(_train_machine, self._gram_matrix(rows), codes, self.C),
+            partial(solve_soft_margin, self._gram_matrix(rows), codes, self.C),
             positives,
             n_jobs=self.n_jobs,
             progress="Training machines" if self.verbose else None,
@@ -155,8 +178,7 @@ class OneVsRestSVC(BestScoreClassifier):
 
     def _score_block(self, X: NDArray) -> NDArray:
         similarity = self._kernel_matrix(X, self._support_index)
-        weights = self.dual_coef_.astype(similarity.dtype)
-        outputs = similarity @ weights.T + self.intercept_
+        outputs = machine_outputs(similarity, self.dual_coef_, self.intercept_)
         if len(self.classes_) == 2:  # Their difference is the one machine's output.
             return np.hstack([-outputs, outputs]) / 2
         return outputs
@@ -200,13 +222,22 @@ class OneVsRestSVC(BestScoreClassifier):
         return products
 
 
-def _train_machine(
+def solve_soft_margin(
     gram: NDArray, codes: NDArray, C: float, positive: int
 ) -> tuple[NDArray, float]:
-    """Give the weight of every training row, and the bias, for one class."""
+    """Minimise equation 3 under the constraints of equation 4, for one class.
+
+    Return the weight of every training row, and the bias. libsvm's objective is half of
+    equation 3, so `C` is half of the paper's weight on the slack.
+    """
     with config_context(assume_finite=True):
         machine = SVC(kernel="precomputed", C=C, max_iter=MAX_STEPS)
         machine.fit(gram, codes == positive)
     weights = np.zeros(len(codes))
     weights[machine.support_] = machine.dual_coef_[0]
     return weights, machine.intercept_[0]
+
+
+def machine_outputs(kernel: NDArray, weights: NDArray, biases: NDArray) -> NDArray:
+    """Equation 5 before its sign is taken, for each row and each machine."""
+    return kernel @ weights.astype(kernel.dtype).T + biases

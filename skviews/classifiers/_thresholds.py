@@ -1,4 +1,4 @@
-"""How near to a stored view the views of other objects come."""
+"""The vote's thresholds, from the distances to the views of other objects."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,16 +6,16 @@ from numpy.typing import NDArray
 from skviews._core.nearest import ViewIndex, block_rows
 from skviews._core.parallel import map_chunks
 
-#: Radii stop this far short of a training distance, out of rounding's reach.
+#: Radii stop short of a training distance by this share, so rounding casts no vote.
 CLEARANCE = 1e-4
-#: How many of the nearest strangers show the shape of the tail.
+#: The number of nearest distances from which the tail is extrapolated.
 TAIL = 20
 
 
 def false_alarm_radii(
     X: NDArray, codes: NDArray, stored: NDArray, rate: float
 ) -> NDArray:
-    """Give each stored view the radius that holds at most `rate` of the strangers."""
+    """Give each stored view a radius holding at most `rate` of other objects' rows."""
     training = ViewIndex(X)
 
     def for_block(views: NDArray) -> NDArray:

@@ -1,7 +1,7 @@
 """The threshold vote of Blanz et al. (1996)."""
 
 from numbers import Integral, Real
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,6 +24,7 @@ class ThresholdVoteClassifier(BestScoreClassifier):
     The columns form `n_groups` blocks, each with its own Euclidean distance. Every
     stored view has a threshold for each block, and casts a vote for each distance
     below it. The most votes win. A tie, or no vote at all, goes to the nearest object.
+    If an object has fewer stored views than others, its votes count for that much more.
 
     Parameters
     ----------
@@ -48,6 +49,12 @@ class ThresholdVoteClassifier(BestScoreClassifier):
         The training rows that are stored, class by class.
     thresholds_ : ndarray of shape (n_stored, n_groups)
         The distances below which those views vote.
+
+    References
+    ----------
+    V. Blanz, B. Schölkopf, H. Bülthoff, C. Burges, V. Vapnik and T. Vetter, "Comparison
+    of view-based object recognition algorithms using realistic 3D models", 1996,
+    section 1, equation 2.
 
     Examples
     --------
@@ -85,6 +92,22 @@ class ThresholdVoteClassifier(BestScoreClassifier):
         self.n_groups = n_groups
         self.tie_break = tie_break
 
+    @classmethod
+    def from_paper(cls, **params: Any) -> Self:
+        """Store 25 views as the paper does, and break ties by the nearest of them.
+
+        Parameters
+        ----------
+        **params
+            Any other arguments, which override the paper's.
+
+        Returns
+        -------
+        ThresholdVoteClassifier
+        """
+        paper: dict[str, Any] = {"n_stored_views": 25, "tie_break": "view"}
+        return cls(**(paper | params))
+
     @_fit_context(prefer_skip_nested_validation=True)
     def fit(
         self,
@@ -105,7 +128,8 @@ class ThresholdVoteClassifier(BestScoreClassifier):
             The views to store. It overrides `n_stored_views`.
         viewpoints : array-like of shape (n_samples, 2) or (n_samples,), default=None
             With these, the stored views are evenly spaced directions. With neither
-            argument, they are the views that best cover each object's looks.
+            argument, they are views that cover the objects' appearances and look alike
+            from one object to the next. The order of the rows never matters.
 
         Returns
         -------
@@ -127,27 +151,33 @@ class ThresholdVoteClassifier(BestScoreClassifier):
         )
         self._stored = [ViewIndex(group[kept]) for group in groups]
         self._blends = Blends(rows[kept], codes[kept])
-        self._class_starts = np.unique(codes[kept], return_index=True)[1]
+        counts = np.bincount(codes[kept])
+        self._class_starts = counts.cumsum() - counts
+        self._vote_weights = counts.max() / counts
         self._spread = float(np.sqrt(rows[kept].var(axis=0).sum())) or 1.0
-        self._block_rows = block_rows(self._blends.slots.size)
+        self._block_rows = block_rows(self._blends.slots.size * len(groups))
         return self
 
     def _score_block(self, X: NDArray) -> NDArray:
         """Count each object's votes, and add less than one for its nearness."""
-        votes = np.zeros((len(X), len(self.thresholds_)), dtype=np.int32)
-        total = np.zeros(votes.shape, dtype=X.dtype)
-        for group, stored, thresholds in zip(
-            self._split(X), self._stored, self.thresholds_.T, strict=True
-        ):
-            squared = stored.squared_distances(group)
-            votes += squared < thresholds**2
-            total += squared
+        squared = squared_distances_by_group(self._split(X), self._stored)
+        votes = (squared < self.thresholds_.T[:, None] ** 2).sum(axis=0, dtype=np.int32)
+        total = squared.sum(axis=0)
         if self.tie_break == "blend":
             nearest = self._blends.squared_distances(total)
         else:
             nearest = np.minimum.reduceat(total, self._class_starts, axis=1)
         nearness = 1 / (2 + np.sqrt(nearest, dtype=np.float64) / self._spread)
-        return np.add.reduceat(votes, self._class_starts, axis=1) + nearness
+        votes = np.add.reduceat(votes, self._class_starts, axis=1)
+        return votes * self._vote_weights + nearness
 
     def _split(self, X: NDArray) -> list[NDArray]:
         return np.array_split(X, min(self.n_groups, X.shape[1]), axis=1)
+
+
+def squared_distances_by_group(
+    groups: list[NDArray], stored: list[ViewIndex]
+) -> NDArray:
+    """Equation 2, squared: give d1..d4 as ``(groups, rows, stored views)``."""
+    pairs = zip(groups, stored, strict=True)
+    return np.array([views.squared_distances(rows) for rows, views in pairs])

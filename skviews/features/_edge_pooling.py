@@ -9,18 +9,19 @@ from skviews._core.compiled import kernel
 
 N_IMAGES = 5
 ZERO, ONE = np.float32(0), np.float32(1)
-#: Compressed edges ignore differences below NOISE, and are half saturated at KNEE more.
-NOISE, KNEE = np.float32(0.04), np.float32(0.06)
+#: Compressed edges ignore differences below NOISE, the foreground's own threshold of 10
+#: grey levels, and are half saturated at twice that.
+NOISE = np.float32(0.04)
 
 
 @kernel
-def figure_contrast(
+def foreground_contrast(
     pixels: NDArray, ground: NDArray, unit: float, threshold: float, padded: NDArray
 ) -> tuple[NDArray, NDArray]:
-    """Write each pixel's distance from the ground, or 0 up to `threshold`, in `padded`.
+    """Fill `padded` with distances from the background, or 0 up to `threshold`.
 
     `pixels` is ``(h, w * c)``, times `unit` in 0..1, and `padded` has a rim of one
-    pixel. Returns the number of figure pixels in each row and in each column.
+    pixel. Returns the number of foreground pixels in each row and in each column.
     """
     height, width = padded.shape[0] - 2, padded.shape[1] - 2
     in_row, in_column = np.zeros(height, np.float32), np.zeros(width, np.float32)
@@ -40,10 +41,10 @@ def figure_contrast(
                 contrast[x] = np.sqrt((r * r + g * g + b * b) * np.float32(1 / 3))
         count = ZERO
         for x in range(width):
-            is_figure = ONE if contrast[x] > least else ZERO
-            contrast[x] *= is_figure
-            in_column[x] += is_figure
-            count += is_figure
+            is_object = ONE if contrast[x] > least else ZERO
+            contrast[x] *= is_object
+            in_column[x] += is_object
+            count += is_object
         in_row[y] = count
     return in_row, in_column
 
@@ -53,7 +54,7 @@ def centring_weights(counts: NDArray, resolution: int) -> tuple[NDArray, int]:
     """Weigh the pixels of one axis into cells, centred on the mass of `counts`.
 
     Returns tent-shaped ``(cells, pixels)`` weights for the stretch that holds the
-    figure and its edges, and the pixel where that stretch starts.
+    object and its edges, and the pixel where that stretch starts.
     """
     size = len(counts)
     mass, moment, start, stop = 0.0, 0.0, size, 0
@@ -97,7 +98,7 @@ def pool_rows(
         if compress:
             for x in range(4 * width):
                 excess = max(across[x] - NOISE, ZERO)
-                across[x] = excess / (excess + KNEE)
+                across[x] = excess / (excess + NOISE)
         for cell in range(len(weights)):
             weight, total = weights[cell, y], pooled[cell]
             if weight > 0:
@@ -120,7 +121,7 @@ def low_resolution_images(
     cells = out.shape[1]
     padded = np.zeros((height + 2, length // grounds.shape[1] + 2), np.float32)
     for i in range(n):
-        rows, columns = figure_contrast(
+        rows, columns = foreground_contrast(
             pixels[i], grounds[i], unit, thresholds[i], padded
         )
         down, top = centring_weights(rows, cells)

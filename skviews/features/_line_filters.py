@@ -40,7 +40,10 @@ def check_filters(kernels: Sequence[ArrayLike]) -> NDArray:
 
 
 def convolve(images: NDArray, filters: NDArray) -> NDArray:
-    """Convolve ``(n, m, r, r)`` images, zero outside, to ``(n, filters, m, r, r)``."""
+    """Equation 1: convolve r0..r4, zero outside, with k1..k4 to give v1..v4.
+
+    The images are ``(n, m, r, r)``, and the result is ``(n, filters, m, r, r)``.
+    """
     n, m, side, _ = images.shape
     radius = filters.shape[1] // 2
     # With the m images innermost and a gap between rows, a tap is one long shift.

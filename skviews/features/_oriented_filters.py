@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import product
 from numbers import Integral
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -32,17 +32,18 @@ from skviews._io.pictures import (
 from skviews.features._edge_pooling import N_IMAGES, low_resolution_images
 from skviews.features._line_filters import check_filters, convolve, line_filters
 
-#: A pixel is figure if it differs from the ground by this much, and by its noise.
+#: A foreground pixel differs from the background by 10 grey levels, and by this many
+#: standard deviations of its noise.
 MIN_CONTRAST, NOISE_MULTIPLE = 0.04, 3.5
 
 
 class OrientedFilterFeatures(TransformerMixin, BaseEstimator):
     """Describe a view by five small images, each blurred in four directions.
 
-    The picture is centred on its figure. It and the moduli of four edge operators are
-    reduced to the images r0..r4, which are rescaled, and convolved with four oriented
-    low-pass filters to give the vectors v1..v4. A turn of the object moves its points
-    mostly along one direction, and so changes one of the vectors little.
+    The picture is centred on its foreground. It and the moduli of four edge operators
+    are reduced to the images r0..r4, which are rescaled, and convolved with four
+    oriented low-pass filters to give the vectors v1..v4. A turn of the object moves its
+    points mostly along one direction, and so changes one of the vectors little.
 
     Parameters
     ----------
@@ -57,10 +58,10 @@ class OrientedFilterFeatures(TransformerMixin, BaseEstimator):
         Subtract the training mean, and scale each of r0..r4 to unit variance.
     compress : bool, default=True
         Let edges saturate, above a floor for noise, and take square roots after
-        pooling, so that a faint crease counts nearly as much as the outline. False
-        gives the paper's plain moduli.
+        pooling, so that a faint internal edge counts nearly as much as the outline.
+        False gives the paper's plain moduli.
     background : {"auto", "white", "black"}, float or RGB triple, default="auto"
-        The colour of the ground, in 0..1. "auto" reads it from each picture.
+        The colour of the background, in 0..1. "auto" reads it from each picture.
     image_shape : tuple of int, default=None
         The (h, w) or (h, w, c) of pictures that come as flat rows.
     n_jobs : int, default=None
@@ -78,6 +79,12 @@ class OrientedFilterFeatures(TransformerMixin, BaseEstimator):
         The kernels.
     picture_shape_ : tuple of int
         The height and width of the pictures seen in `fit`.
+
+    References
+    ----------
+    V. Blanz, B. Schölkopf, H. Bülthoff, C. Burges, V. Vapnik and T. Vetter, "Comparison
+    of view-based object recognition algorithms using realistic 3D models", 1996,
+    section 1, equation 1.
 
     Examples
     --------
@@ -125,13 +132,30 @@ class OrientedFilterFeatures(TransformerMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @classmethod
+    def from_paper(cls, **params: Any) -> Self:
+        """Use the paper's plain edge moduli, at 16 x 16.
+
+        Parameters
+        ----------
+        **params
+            Any other arguments, which override the paper's. Its support vector machine
+            takes ``filters=False``.
+
+        Returns
+        -------
+        OrientedFilterFeatures
+        """
+        paper: dict[str, Any] = {"resolution": 16, "compress": False}
+        return cls(**(paper | params))
+
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Measure the mean and variance of r0..r4.
 
         Parameters
         ----------
         X : array-like of shape (n, h, w) or (n, h, w, c)
-            Pictures, each of one object on a plain ground.
+            Pictures, each of one object on a plain background.
         y : ignored
 
         Returns
@@ -201,14 +225,14 @@ class OrientedFilterFeatures(TransformerMixin, BaseEstimator):
         """Centre, find edges and downsample, to ``(n, n_images, side, side)``."""
         pictures = flatten_alpha(fill_borders(pictures), self.background)
         n, height, _, _ = pictures.shape
-        grounds, thresholds = self._figure_test(pictures)
+        backgrounds, thresholds = self._foreground_test(pictures)
         if pictures.dtype != np.uint8:
             pictures = to_float(pictures)
         images = np.empty((n, self.resolution, N_IMAGES, self.resolution), np.float32)
         low_resolution_images(
             read_only(pictures.reshape(n, height, -1)),
             1 / white_level(pictures.dtype),
-            grounds,
+            backgrounds,
             thresholds,
             bool(self.compress),
             images,
@@ -216,9 +240,9 @@ class OrientedFilterFeatures(TransformerMixin, BaseEstimator):
         images = images.transpose(0, 2, 1, 3)[:, : N_IMAGES if self.edges else 1]
         return np.sqrt(images, order="C") if self.compress else images.copy()
 
-    def _figure_test(self, pictures: NDArray) -> tuple[NDArray, NDArray]:
-        """Give each picture's ground colour, and the contrast above which is figure."""
-        if is_tiny(pictures):  # All of it is figure, measured from black.
+    def _foreground_test(self, pictures: NDArray) -> tuple[NDArray, NDArray]:
+        """Give each picture's background colour and its threshold of contrast."""
+        if is_tiny(pictures):  # All of it is foreground, measured from black.
             black = background_color(pictures, "black")
             return black, np.full(len(pictures), -1, np.float32)
         thresholds = np.maximum(

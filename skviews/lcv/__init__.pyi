@@ -1,5 +1,5 @@
 from ._classifier import LCVTemplateClassifier as LCVTemplateClassifier
-from ._coefficients import COEFFICIENT_NAMES as COEFFICIENT_NAMES
+from ._geometry import COEFFICIENT_NAMES as COEFFICIENT_NAMES
 from ._match import Match as Match
 from ._objective import Objective as Objective
 from ._pair import ViewPair as ViewPair

@@ -1,10 +1,13 @@
 """Recognition by a Bayesian linear combination of views (Zografos and Buxton, 2008)."""
 
+import cmath
+import math
 from collections.abc import Callable
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, Self
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, _fit_context
 from sklearn.utils import Tags, check_random_state
@@ -21,25 +24,41 @@ from skviews._core.parallel import map_chunks
 from skviews._core.viewpoints import check_viewpoints
 from skviews._image.background import BACKGROUND_CONSTRAINT, Background
 from skviews._io.pictures import check_pictures
-from skviews.lcv._catalogue.search import Search
-from skviews.lcv._catalogue.views import Catalogue
-from skviews.lcv._coefficients import check_bounds, check_coefficients
-from skviews.lcv._correspondence.landmarks import check_landmarks
-from skviews.lcv._fitting.optimizers import BUDGETS, Optimizer
-from skviews.lcv._fitting.problem import Model
-from skviews.lcv._inputs import check_masks
+from skviews.lcv._checks import (
+    check_bounds,
+    check_box,
+    check_coefficients,
+    check_image,
+    check_landmarks,
+    check_masks,
+    check_pair,
+)
 from skviews.lcv._match import Match
-from skviews.lcv._matcher import Matcher, Question
-from skviews.lcv._mcmc.sampler import sample_match
 from skviews.lcv._objective import Objective
-from skviews.lcv._pair import ViewPair
-from skviews.lcv._posterior import Posterior
+from skviews.lcv._optimizers import BUDGETS, Settings
+from skviews.lcv._pair import ViewPair, pair_from_basis
+from skviews.lcv._posterior import Posterior, sample_match
 from skviews.lcv._prior import LCVPrior
+from skviews.lcv._search import (
+    Catalogue,
+    Search,
+    adjacent_views,
+    look_alike_angle,
+    match_near,
+    misfits_of,
+    pairs_of,
+    partners,
+    probabilities,
+    rank,
+    refine,
+    stored_pair,
+)
+from skviews.lcv._views import Target, make_target
 
 #: The paper's bounds for differential evolution, and its start for the simplex.
 PAPER_BOUNDS = ((-5.0, 5.0), *[(-1.0, 1.0)] * 4) * 2
 PAPER_START = (1.0, 1.0, 0.5, 1.0, 0.5, 1.0, 1.0, 0.9, 0.5, 1.4)
-#: The paper states no noise. This one gives its two terms the like sizes that it plots.
+#: The paper states no noise. This makes its two terms about equal, as in its figure 2a.
 PAPER_NOISE = 0.5
 
 
@@ -72,15 +91,18 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         Where the search starts; by default, where the silhouettes align.
     population_size : int, default=100
         The number of individuals in differential evolution.
+    anneal : bool, default=True
+        Run the simplex's three restarts with 100, 10 and 1 times the noise, so that the
+        prior leads it at first. The paper does not.
     rigid : bool, default=True
         Allow only views of a rigid object, by the affine trifocal constraints,
         which leave seven of the ten degrees of freedom.
     fit_brightness : bool, default=True
         Fit a gain and an offset to the object's brightness.
     n_candidates : int or None, default=10
-        The most objects that are matched against a picture, each by its likeliest
-        pair; the search stops sooner once no other object can win. None matches every
-        pair of every object.
+        The most objects that are matched against a picture. Thumbnails choose them and
+        their pairs, and other rolls are tried if none fits well. None matches every
+        pair of every object, at one roll.
     min_correlation : float, default=None
         `predict` gives `unknown_label` where the best match correlates less than this.
     unknown_label : object, default=None
@@ -88,7 +110,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
     max_size : int or None, default=128
         Pictures are halved until no side is longer, and then compared.
     background : {"auto", "white", "black"}, float or RGB triple, default="auto"
-        The ground behind the objects; "auto" reads it from each picture.
+        The background behind the objects; "auto" reads it from each picture.
     image_shape : tuple of int, default=None
         The (h, w) or (h, w, c) of pictures that come as flat rows.
     n_jobs : int, default=None
@@ -106,6 +128,18 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         The (h, w) of the stored views.
     n_features_in_ : int
         The number of values in one of them.
+
+    See Also
+    --------
+    ViewRecognizer : Quicker, takes pictures of any size, and uses LCV for viewpoints.
+    skviews.lcv.ViewPair : Equations 1 and 2 for two views.
+
+    References
+    ----------
+    V. Zografos and B. F. Buxton, "A Bayesian approach to 3D object recognition using
+    linear combination of 2D views", Proceedings of the Third International Conference
+    on Computer Vision Theory and Applications (VISAPP), 2008, pp. 295-298.
+    https://doi.org/10.5220/0001081902950298
 
     Examples
     --------
@@ -137,6 +171,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         "bounds": ["array-like", None],
         "x0": ["array-like", None],
         "population_size": [Interval(Integral, 5, None, closed="left")],
+        "anneal": ["boolean"],
         "rigid": ["boolean"],
         "fit_brightness": ["boolean"],
         "n_candidates": [Interval(Integral, 1, None, closed="left"), None],
@@ -160,6 +195,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         bounds: ArrayLike | None = None,
         x0: ArrayLike | None = None,
         population_size: int = 100,
+        anneal: bool = True,
         rigid: bool = True,
         fit_brightness: bool = True,
         n_candidates: int | None = 10,
@@ -179,6 +215,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         self.bounds = bounds
         self.x0 = x0
         self.population_size = population_size
+        self.anneal = anneal
         self.rigid = rigid
         self.fit_brightness = fit_brightness
         self.n_candidates = n_candidates
@@ -212,6 +249,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
             "bounds": PAPER_BOUNDS if optimizer == "de" else None,
             "x0": None if optimizer == "de" else PAPER_START,
             "noise_std": PAPER_NOISE,
+            "anneal": False,
             "rigid": False,
             "fit_brightness": False,
             "n_candidates": None,
@@ -256,11 +294,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         check_consistent_length(pictures, labels)
         classes, codes = encode_labels(labels, min_classes=1)
         n, size = len(pictures), self.picture_shape_
-        owners = (
-            []
-            if landmarks is None
-            else [f"object {name!r}" for name in labels.tolist()]
-        )
+        owners = [f"object {name!r}" for name in labels.tolist()]
         catalogue = Catalogue(
             pictures,
             codes,
@@ -269,15 +303,12 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
             None if masks is None else check_masks(masks, n, size),
             self.background,
         )
-        if landmarks is not None:
-            catalogue.check_shared_landmarks(owners)
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        optimizer = Optimizer(
-            self.optimizer, self.max_evaluations, self.population_size, seed
-        )
-        self._search = Search(
-            catalogue, classes, self._model(), optimizer, self.n_candidates
-        )
+        if catalogue.landmarks is not None:
+            for view, owner in enumerate(owners):
+                if partners(catalogue, view)[0] == view:
+                    for other in adjacent_views(catalogue, view):
+                        check_pair(catalogue.landmarks[[view, other]], owner)
+        self._search = Search(catalogue, self._settings(), self.n_candidates)
         self.classes_ = classes
         return self
 
@@ -294,7 +325,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         ndarray of shape (n,)
             The object that explains each best, or `unknown_label`.
         """
-        codes = self._map(Matcher.best_code, X)
+        codes = self._map(partial(_best_code, least=self.min_correlation), X)
         if self.min_correlation is None:
             return self.classes_[codes]
         return with_unknown(self.classes_, self.unknown_label)[codes]
@@ -311,7 +342,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         -------
         ndarray of shape (n, n_classes)
         """
-        return self._map(Matcher.probabilities, X)
+        return self._map(_probabilities, X)
 
     def predict_viewpoint(self, X: ArrayLike) -> NDArray:
         """Tell where each picture's object is seen from.
@@ -331,7 +362,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
             raise ValueError(
                 "predict_viewpoint needs the viewpoints to be given to fit."
             )
-        return self._map(Matcher.viewpoint, X)
+        return self._map(_viewpoint, X)
 
     def correlation(self, X: ArrayLike) -> NDArray:
         """Match every object against each picture.
@@ -346,7 +377,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         ndarray of shape (n, n_classes)
             Pearson's correlation of each synthesis with the picture, over the frame.
         """
-        return self._map(Matcher.correlations, X)
+        return self._map(_correlations, X)
 
     def match(
         self,
@@ -377,7 +408,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
             ``image[y0:y1, x0:x1]``.
         loss : {"squared", "robust"}, default="squared"
             "robust" discounts the pixels of things in front. With it or with `box` the
-            ground may be cluttered: only the object's own pixels and rim count.
+            background may be cluttered: only the object's own pixels and rim count.
         mask : array-like of shape (h, w), default=None
             The object's pixels in `image`, if known, which spares finding them.
 
@@ -385,9 +416,31 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         -------
         Match
         """
-        matcher = self._matcher()
-        target = matcher.check_target(image, roll, box, loss, mask)
-        return matcher.match(target, label, near)
+        check_is_fitted(self)
+        search, catalogue = self._search, self._search.catalogue
+        target = _check_target(catalogue, image, box, loss, mask)
+        if not np.isfinite(roll):
+            raise ValueError(f"roll must be a finite angle in degrees; got {roll}.")
+        rotation = cmath.exp(-1j * math.radians(roll))
+        code = None if label is None else self._code_of(label)
+        if near is None:
+            ranking = rank(search, target, rotation, code)
+            found = refine(search, ranking.best)
+            angle = look_alike_angle(catalogue, ranking.shortlist, found)
+        else:
+            n = len(catalogue.codes)
+            if not isinstance(near, Integral) or not 0 <= near < n:
+                raise ValueError(
+                    f"near must index one of the {n} stored views; got {near!r}."
+                )
+            if code not in (None, catalogue.codes[near]):
+                raise ValueError(
+                    f"Stored view {near} does not show the object {label!r}."
+                )
+            found = refine(search, match_near(search, target, rotation, int(near)))
+            angle = 0.0
+        name = self.classes_[catalogue.codes[found.views[0]], None].tolist()[0]
+        return Match(name, found.fit, angle)
 
     def objective(self, image: ArrayLike, label: Any = None) -> Objective:
         """Give equation 3 as a function of the coefficients.
@@ -423,10 +476,15 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         Returns
         -------
         Posterior
+
+        Warns
+        -----
+        ConvergenceWarning
+            If the chains are too short to trust.
         """
         check_is_fitted(self)
-        model, seed = self._search.model, self._search.optimizer.seed
-        if model.prior is None and model.bounds is None:
+        settings = self._search.settings
+        if settings.prior is None and settings.bounds is None:
             raise ValueError(
                 "sample_posterior needs bounds when prior=None: the pictures leave "
                 "some coefficients free, so the posterior would be improper."
@@ -435,8 +493,7 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
             raise ValueError(
                 f"n_samples must be a positive integer; got {n_samples!r}."
             )
-        match = self.match(image, label)
-        return Posterior(match, sample_match(match, n_samples, seed), n_samples, seed)
+        return sample_match(self.match(image, label), n_samples)
 
     def pair(self, label: Any, index: int = 0) -> ViewPair:
         """Give one of an object's pairs of basis views.
@@ -454,38 +511,105 @@ class LCVTemplateClassifier(UnknownLabelMixin, BaseEstimator):
         ViewPair
         """
         check_is_fitted(self)
-        pairs = self._search.catalogue.pairs_of(self._matcher().code_of(label))
+        pairs = pairs_of(self._search.catalogue, self._code_of(label))
         if not -len(pairs) <= index < len(pairs):
             raise IndexError(
                 f"Object {label!r} has {len(pairs)} pairs; got index {index}."
             )
-        return self._search.catalogue.pair(*pairs[index])
+        return pair_from_basis(stored_pair(self._search.catalogue, *pairs[index]))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
         return tags
 
-    def _model(self) -> Model:
-        return Model(
+    def _settings(self) -> Settings:
+        return Settings(
+            optimizer=self.optimizer,
             prior=self.prior,
             noise_std=None if self.noise_std == "auto" else float(self.noise_std),
+            max_evaluations=self.max_evaluations,
+            bounds=None if self.bounds is None else check_bounds(self.bounds),
+            x0=None if self.x0 is None else check_coefficients(self.x0, "x0"),
+            population_size=self.population_size,
+            anneal=self.anneal,
             rigid=self.rigid,
             fit_brightness=self.fit_brightness,
             max_size=self.max_size,
-            bounds=None if self.bounds is None else check_bounds(self.bounds),
-            x0=None if self.x0 is None else check_coefficients(self.x0, "x0"),
+            seed=int(check_random_state(self.random_state).randint(2**31)),
         )
 
-    def _matcher(self) -> Matcher:
-        check_is_fitted(self)
-        return Matcher(self._search, self.background, self.min_correlation)
+    def _code_of(self, label: Any) -> int:
+        names = self.classes_.tolist()
+        if label not in names:
+            raise ValueError(f"label {label!r} is not among the objects seen in fit.")
+        return names.index(label)
 
-    def _map(self, question: Question, X: ArrayLike) -> NDArray:
+    def _map(self, answer: Callable[[Search, Target], Any], X: ArrayLike) -> NDArray:
+        check_is_fitted(self)
         return map_chunks(
-            partial(self._matcher().answer_each, question),
+            partial(_answer_each, answer, self._search),
             check_pictures(self, X, reset=False),
             chunk_size=4,
             n_jobs=self.n_jobs,
             progress="Matching" if self.verbose else None,
         )
+
+
+def _check_target(
+    catalogue: Catalogue,
+    image: ArrayLike,
+    box: ArrayLike | None,
+    loss: str,
+    mask: ArrayLike | None,
+) -> Target:
+    stored_size = catalogue.pictures.shape[1:3]
+    pixels = check_image(image, stored_size)
+    size = pixels.shape[:2]
+    if box is None and size != stored_size:
+        raise ValueError(
+            f"image has the size {size}, but the stored views have {stored_size}. "
+            "To search another size, give a starting box."
+        )
+    if loss not in ("squared", "robust"):
+        raise ValueError(f"loss must be 'squared' or 'robust'; got {loss!r}.")
+    return make_target(
+        pixels,
+        catalogue.background,
+        catalogue.grey,
+        None if mask is None else check_masks(np.asarray(mask)[None], 1, size)[0],
+        None if box is None else check_box(box, size),
+        robust=loss == "robust",
+    )
+
+
+def _answer_each(
+    answer: Callable[[Search, Target], Any], search: Search, pictures: NDArray
+) -> NDArray:
+    background, grey = search.catalogue.background, search.catalogue.grey
+    return np.array(
+        [answer(search, make_target(x, background, grey)) for x in pictures]
+    )
+
+
+def _best_code(search: Search, target: Target, least: float | None) -> int:
+    """Give the best object's index, or -1 if it correlates less than `least`."""
+    if least is None:
+        return int(misfits_of(search, target).argmin())
+    ranking = rank(search, target)
+    correlation = Match(None, refine(search, ranking.best).fit).correlation
+    return int(ranking.misfits.argmin()) if correlation >= least else -1
+
+
+def _probabilities(search: Search, target: Target) -> NDArray:
+    return probabilities(misfits_of(search, target))
+
+
+def _viewpoint(search: Search, target: Target) -> NDArray:
+    return Match(None, refine(search, rank(search, target).best).fit).viewpoint
+
+
+def _correlations(search: Search, target: Target) -> list[float]:
+    codes = range(len(search.catalogue.views_of))
+    best = (rank(search, target, code=code, retry=False).best for code in codes)
+    return [Match(None, refine(search, found).fit).correlation for found in best]

@@ -14,13 +14,20 @@ from skviews.geometry import (
     rotation_from_viewpoint,
     transform_points,
 )
-from skviews.lcv._coefficients import check_coefficients, to_real
-from skviews.lcv._correspondence.epipolar import Rectification
+from skviews.lcv._checks import check_coefficients
+from skviews.lcv._geometry import (
+    Basis,
+    Rectification,
+    rectifying_matrix,
+    similarity_at,
+    to_real,
+)
 from skviews.lcv._pair import ViewPair
 
-#: How the training views stray from the baseline, as a share of its length.
+#: The prior's assumptions. The standard deviation of a view's tilt off the baseline, as
+#: a share of the baseline's length:
 TILT_ON_SPHERE, TILT_ON_TURNTABLE = 0.25, 0.08
-#: How their pictures vary: in log scale, in roll (radians), and in place (radii).
+#: That of its log scale, its roll in radians, and its shift in radii:
 ZOOM_STD, ROLL_STD, SHIFT_STD = 0.12, 0.05, 0.06
 #: The camera of the training views, six radii from the shape.
 DISTANCE = 6
@@ -39,6 +46,11 @@ class LCVPrior:
     mean, std : array-like of shape (10,)
         In the order a0..a4, b0..b4. Only a0 and b0 are in pixels.
 
+    References
+    ----------
+    Zografos and Buxton, "A Bayesian approach to 3D object recognition using linear
+    combination of 2D views", VISAPP 2008, section 2.
+
     Examples
     --------
     >>> import trimesh
@@ -55,7 +67,7 @@ class LCVPrior:
         self.std = check_coefficients(std, "std")
         if (self.std <= 0).any():
             raise ValueError(f"std must be positive; got {self.std}.")
-        self._shape: Shape | None = None
+        self.shape: Shape | None = None
 
     def __repr__(self) -> str:
         mean, std = np.round([self.mean, self.std], 3).tolist()
@@ -90,11 +102,11 @@ class LCVPrior:
             )
         if not size > 0:
             raise ValueError(f"size must be positive; got {size}.")
-        shape = Shape.of(getattr(mesh, "vertices", mesh))
+        shape = _make_shape(getattr(mesh, "vertices", mesh))
         axes = np.full(2, np.exp(-1j * math.radians(axis)))
         frames = Rectification(axes, np.zeros(2, complex))
         prior = cls(*_moments(shape, baseline, TILT_ON_TURNTABLE, frames, size / 2))
-        prior._shape = shape
+        prior.shape = shape
         return prior
 
     def for_pair(self, pair: ViewPair) -> "LCVPrior":
@@ -110,7 +122,9 @@ class LCVPrior:
         LCVPrior
             Learnt for the pair if this prior comes from a mesh, and otherwise this one.
         """
-        return self if self._shape is None else learn_prior(pair, self._shape)
+        if self.shape is None:
+            return self
+        return LCVPrior(*prior_moments(self, pair.basis))
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,32 +133,35 @@ class Shape:
 
     points: NDArray
 
-    @classmethod
-    def of(cls, vertices: ArrayLike) -> Self:
-        points = np.asarray(vertices, dtype=np.float64)
-        if points.ndim != 2 or points.shape[1] != 3 or not np.isfinite(points).all():
-            raise ValueError("mesh must be a mesh, or its finite (n, 3) vertices.")
-        if len(points) > N_POINTS:
-            points = np.random.default_rng(0).choice(points, N_POINTS, replace=False)
-        if len(points) < 4 or np.linalg.matrix_rank(points - points[0], rtol=1e-6) < 3:
-            raise ValueError("mesh is flat or empty; a prior is learnt from a solid.")
-        points = points - (points.min(axis=0) + points.max(axis=0)) / 2
-        return cls(points / np.linalg.norm(points, axis=1).max())
+
+def _make_shape(vertices: ArrayLike) -> Shape:
+    points = np.asarray(vertices, dtype=np.float64)
+    if points.ndim != 2 or points.shape[1] != 3 or not np.isfinite(points).all():
+        raise ValueError("mesh must be a mesh, or its finite (n, 3) vertices.")
+    if len(points) > N_POINTS:
+        points = np.random.default_rng(0).choice(points, N_POINTS, replace=False)
+    if len(points) < 4 or np.linalg.matrix_rank(points - points[0], rtol=1e-6) < 3:
+        raise ValueError("mesh is flat or empty; a prior is learnt from a solid.")
+    points = points - (points.min(axis=0) + points.max(axis=0)) / 2
+    return Shape(points / np.linalg.norm(points, axis=1).max())
 
 
-#: The corners of a box with a smaller box on top.
-_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T * 2.0 - 1
-BUILT_IN_SHAPE = Shape.of(
-    np.vstack([_CORNERS * (3, 1, 2), _CORNERS * 1.5 + (0, 2.5, 0)])
-)
+_CUBE = np.indices((2, 2, 2)).reshape(3, -1).T * 2.0 - 1
+#: A box with a smaller box on top.
+BUILT_IN_SHAPE = _make_shape(np.vstack([_CUBE * (3, 1, 2), _CUBE * 1.5 + (0, 2.5, 0)]))
 
 
-def learn_prior(pair: ViewPair, shape: Shape = BUILT_IN_SHAPE) -> LCVPrior:
-    """Learn the prior for this pair's baseline, epipolar lines and size."""
-    baseline = pair._baseline
-    tilt = TILT_ON_TURNTABLE if baseline.turntable else TILT_ON_SPHERE
-    angle = max(round(2 * math.degrees(baseline.half_angle), 1), 0.1)
-    return LCVPrior(*_moments(shape, angle, tilt, pair._rectification, pair._radius))
+def prior_moments(prior: LCVPrior | str, basis: Basis) -> tuple[NDArray, NDArray]:
+    """Give the mean and std of a prior, or of "auto", for one pair of views."""
+    if isinstance(prior, str):
+        shape = BUILT_IN_SHAPE
+    elif prior.shape is None:
+        return prior.mean, prior.std
+    else:
+        shape = prior.shape
+    tilt = TILT_ON_TURNTABLE if basis.baseline.turntable else TILT_ON_SPHERE
+    angle = max(round(2 * math.degrees(basis.baseline.half_angle), 1), 0.1)
+    return _moments(shape, angle, tilt, basis.rectification, basis.size)
 
 
 def _moments(
@@ -152,10 +169,10 @@ def _moments(
 ) -> tuple[NDArray, NDArray]:
     """Give the mean and std of the training views' coefficients in a pair's frames."""
     fractions, rectified = _training_views(shape, baseline, tilt)
-    axes, origins = frames.similarity_at(fractions)
+    axes, origins = similarity_at(frames, fractions)
     placed = rectified * axes[:, None]
     placed[:, 0] = placed[:, 0] * radius + origins
-    samples = to_real(placed @ frames.matrix)
+    samples = to_real(placed @ rectifying_matrix(frames))
     return samples.mean(axis=0), samples.std(axis=0)
 
 
@@ -168,7 +185,7 @@ def _training_views(
     Return how far along the baseline each view lies, and its ``(5,)`` coefficients.
     """
     fractions = (np.arange(N_VIEWS) + 0.5) / N_VIEWS
-    # Opposite deviations come in turn, so that the means carry no sampling error.
+    # Antithetic draws, so that the means carry no sampling error.
     normal = np.random.default_rng(0).normal(size=(5, N_VIEWS // 2))
     off, zoom, roll, x, y = normal.repeat(2, axis=1) * np.tile([1, -1], N_VIEWS // 2)
     between = baseline * np.column_stack([fractions - 0.5, tilt * off])

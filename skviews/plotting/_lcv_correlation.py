@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skviews.lcv import LCVTemplateClassifier
+from skviews.plotting._lcv_estimator import final_classifier
 from skviews.plotting._text import name_ticks
 
 
@@ -49,14 +49,19 @@ class CorrelationDisplay:
     @classmethod
     def from_estimator(
         cls,
-        estimator: LCVTemplateClassifier,
+        estimator: Any,
         X: ArrayLike,
         y: ArrayLike | None = None,
         *,
         ax: Any = None,
     ) -> Self:
-        """Match every object against the pictures `X`, which `y` names."""
-        return cls(estimator.correlation(X), estimator.classes_, y).plot(ax)
+        """Match every object against the pictures `X`, which `y` names.
+
+        `estimator` is a fitted `LCVTemplateClassifier`, or a Pipeline or search that
+        ends in one.
+        """
+        classifier, X = final_classifier(estimator, X)
+        return cls(classifier.correlation(X), classifier.classes_, y).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
         """Draw on `ax`, or on a new figure."""
@@ -64,7 +69,9 @@ class CorrelationDisplay:
             _, ax = plt.subplots(layout="constrained")
         n_pictures, n_models = self.correlation.shape
         self.image_ = ax.imshow(self.correlation.T, vmax=1)
-        ax.scatter(range(n_pictures), self.correlation.argmax(axis=1), s=8, c="black")
+        best = self.correlation.argmax(axis=1)
+        ax.scatter(range(n_pictures), best, s=8, c="black", label="Best model")
+        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
         name_ticks(ax.xaxis, n_pictures, self.picture_labels)
         name_ticks(ax.yaxis, n_models, self.model_labels)
         ax.tick_params(axis="x", labelrotation=90)

@@ -70,11 +70,17 @@ class OptimizerComparisonDisplay:
         for index, (name, rates) in enumerate(self.success_rates.items()):
             shifted = places + width * (index + 0.5) - BARS_WIDTH / 2
             axes[0].plot(shifted, self.runs[name].mean(axis=0), "o", label=name)
-            axes[1].bar(shifted, 100 * rates, width)
-        names = "Mean correlation", f"Runs within {self.threshold:.0%} of the best (%)"
+            axes[1].bar(shifted, 100 * rates, width, label=name)
+        names = (
+            "Mean correlation",
+            f"Runs that reach {self.threshold:.0%} of the best (%)",
+        )
         for ax, name in zip(axes, names, strict=True):
             name_ticks(ax.xaxis, len(places), self.labels)
             ax.set(xlabel="Model", ylabel=name)
-        axes[0].legend()
+            legend = ax.legend(
+                loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False
+            )
+            plt.setp(legend.get_texts(), parse_math=False)
         self.axes_, self.figure_ = np.asarray(axes), axes[0].figure
         return self

@@ -6,7 +6,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skviews.lcv import LCVTemplateClassifier, Posterior
+from skviews.lcv import Posterior
+from skviews.plotting._lcv_estimator import final_classifier_for_one
 
 
 class PosteriorDisplay:
@@ -20,7 +21,7 @@ class PosteriorDisplay:
     Attributes
     ----------
     axes_ : ndarray of shape (2, 5) of matplotlib.axes.Axes
-        a0..a4 above, b0..b4 below. The solid line is the best match.
+        a0..a4 above, b0..b4 below.
     figure_ : matplotlib.figure.Figure
         Their figure.
 
@@ -29,10 +30,9 @@ class PosteriorDisplay:
     >>> from skviews import LCVTemplateClassifier
     >>> from skviews.datasets import make_chairs
     >>> from skviews.plotting import PosteriorDisplay
-    >>> views = make_chairs(1, 30, size=64, renderer="software")
+    >>> views = make_chairs(1, 60, size=32, renderer="software")
     >>> model = LCVTemplateClassifier().fit(views.images[1:], views.target[1:])
-    >>> display = PosteriorDisplay.from_estimator(model, views.images[0], n_samples=500)
-    >>> display.axes_.shape
+    >>> PosteriorDisplay.from_estimator(model, views.images[0]).axes_.shape
     (2, 5)
     """
 
@@ -42,15 +42,20 @@ class PosteriorDisplay:
     @classmethod
     def from_estimator(
         cls,
-        estimator: LCVTemplateClassifier,
+        estimator: Any,
         image: ArrayLike,
         label: Any = None,
         *,
         n_samples: int = 10_000,
         axes: Any = None,
     ) -> Self:
-        """Sample the posterior of an object, by default the best, for `image`."""
-        return cls(estimator.sample_posterior(image, label, n_samples)).plot(axes)
+        """Sample the posterior of an object, by default the best, for `image`.
+
+        `estimator` is a fitted `LCVTemplateClassifier`, or a Pipeline or search that
+        ends in one.
+        """
+        classifier, image = final_classifier_for_one(estimator, image)
+        return cls(classifier.sample_posterior(image, label, n_samples)).plot(axes)
 
     def plot(self, axes: Any = None) -> Self:
         """Draw on ten `axes`, or on a new figure."""
@@ -59,13 +64,30 @@ class PosteriorDisplay:
         self.axes_ = np.reshape(axes, (2, 5))
         summary = self.posterior.summary()
         for i, ax in enumerate(self.axes_.flat):
-            ax.hist(self.posterior.samples[:, i], bins=40, color="0.7")
-            ax.axvline(self.posterior.match.coefficients[i], color="black")
-            for centre in summary.cluster_centers[:, i]:
-                ax.axvline(centre, color="tab:red", linestyle=":")
+            ax.hist(self.posterior.samples[:, i], 40, color="0.7", label="Samples")
+            best = self.posterior.match.coefficients[i]
+            ax.axvline(best, color="black", label="Best match")
+            ax.vlines(
+                summary.cluster_centers[:, i],
+                ymin=0,
+                ymax=1,
+                transform=ax.get_xaxis_transform(),
+                color="tab:red",
+                linestyle=":",
+                label="Cluster centres",
+            )
             shape = (
                 f"skew {summary.skewness[i]:.2f}, kurtosis {summary.kurtosis[i]:.2f}"
             )
-            ax.set(title=summary.name[i], xlabel=shape, yticks=[])
+            unit = "Pixels" if i % 5 == 0 else "Value"
+            ax.set(title=summary.name[i], xlabel=f"{unit}\n{shape}", yticks=[])
+            ax.locator_params(axis="x", nbins=4)
+        plt.setp(self.axes_[:, 0], ylabel="Samples")
+        ax.figure.legend(
+            *ax.get_legend_handles_labels(),
+            loc="outside upper center",
+            ncols=3,
+            title=None if summary.converged else "The chains are too short to trust",
+        )
         self.figure_ = ax.figure
         return self

@@ -6,7 +6,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skviews.lcv import COEFFICIENT_NAMES, LCVTemplateClassifier
+from skviews.lcv import COEFFICIENT_NAMES
+from skviews.plotting._lcv_estimator import final_classifier_for_one
 
 #: An odd number, so that the middle one is the match itself.
 N_POINTS = 201
@@ -57,7 +58,7 @@ class ObjectiveSliceDisplay:
     @classmethod
     def from_estimator(
         cls,
-        estimator: LCVTemplateClassifier,
+        estimator: Any,
         image: ArrayLike,
         label: Any = None,
         *,
@@ -65,13 +66,18 @@ class ObjectiveSliceDisplay:
         reach: float = 1.0,
         ax: Any = None,
     ) -> Self:
-        """Vary one coefficient by up to `reach` about the best match, the rest held."""
+        """Vary one coefficient by up to `reach` about the best match, the rest held.
+
+        `estimator` is a fitted `LCVTemplateClassifier`, or a Pipeline or search that
+        ends in one.
+        """
         if coefficient not in COEFFICIENT_NAMES:
             raise ValueError(
                 f"coefficient must be one of a0..a4, b0..b4; got {coefficient!r}."
             )
         index = COEFFICIENT_NAMES.index(coefficient)
-        match = estimator.match(image, label)
+        classifier, image = final_classifier_for_one(estimator, image)
+        match = classifier.match(image, label)
         points = np.tile(match.coefficients, (N_POINTS, 1))
         points[:, index] += np.linspace(-reach, reach, len(points))
         likelihood = [match.objective.neg_log_likelihood(point) for point in points]

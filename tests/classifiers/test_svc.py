@@ -59,3 +59,11 @@ def test_one_class_is_refused():
 def test_data_far_from_the_origin_is_still_learnt():
     X, y = make_blobs(80, centers=[[100, 103], [103, 100]], random_state=0)
     assert OneVsRestSVC().fit(X, y).score(X, y) > 0.9
+
+
+def test_from_paper_is_equation_5_with_a_homogeneous_kernel():
+    X, y = np.random.default_rng(0).normal(size=(60, 4)), np.arange(60) % 3
+    model = OneVsRestSVC.from_paper(gamma=1.0).fit(X, y)
+    expected = (X @ model.support_vectors_.T) ** 5 @ model.dual_coef_.T
+    np.testing.assert_allclose(model.decision_function(X), expected + model.intercept_)
+    assert np.abs(model.dual_coef_).max() == pytest.approx(10 / 2)

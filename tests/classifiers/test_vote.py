@@ -53,9 +53,7 @@ def test_the_whole_part_of_a_score_counts_votes():
 
 def test_without_votes_the_nearest_view_wins():
     X, y = clusters(2, 120)
-    model = ThresholdVoteClassifier(false_alarm_rate=0, tie_break="view").fit(
-        X[:60], y[:60]
-    )
+    model = ThresholdVoteClassifier.from_paper(false_alarm_rate=0).fit(X[:60], y[:60])
     assert_array_equal(model.predict(X[60:]), y[cdist(X[60:], X[:60]).argmin(axis=1)])
 
 
@@ -112,13 +110,40 @@ def test_automatic_choice_stores_one_view_of_each_look():
     assert sorted(look[model.stored_indices_]) == [0, 1, 2, 3, 4, 5]
 
 
-def test_objects_that_turn_in_step_store_the_same_views():
+def test_similar_objects_store_the_same_views_even_when_shuffled():
     random = np.random.default_rng(0)
     turn = np.linspace(0, 2 * np.pi, 40, endpoint=False)
     ring = np.column_stack([np.cos(turn), np.sin(turn)])
-    X = np.vstack([ring @ random.normal(size=(2, 12)) for _ in range(4)])
-    model = ThresholdVoteClassifier(n_stored_views=7).fit(X, np.arange(160) // 40)
-    assert len(set(model.stored_indices_ % 40)) == 7
+    maps = random.normal(size=(2, 12)) + random.normal(0, 0.02, (4, 2, 12))
+    X = np.vstack(ring @ maps + random.normal(size=(4, 1, 12)))
+    order = random.permutation(160)
+    model = ThresholdVoteClassifier(n_stored_views=7).fit(X[order], order // 40)
+    assert len(set(order[model.stored_indices_] % 40)) == 7
+
+
+@pytest.mark.parametrize("n", [300, 299])
+@pytest.mark.parametrize("with_viewpoints", [False, True])
+def test_the_order_of_the_rows_changes_nothing(n, with_viewpoints):
+    (X, y), random = clusters(7, n), np.random.default_rng(0)
+    azimuths, queries = random.integers(30, size=n) * 12, random.normal(size=(50, 12))
+    stored, scores = [], []
+    for order in (np.arange(n), random.permutation(n)):
+        viewpoints = azimuths[order] if with_viewpoints else None
+        model = ThresholdVoteClassifier(false_alarm_rate=0.02)
+        model.fit(X[order], y[order], viewpoints=viewpoints)
+        stored.append(set(order[model.stored_indices_]))
+        scores.append(model.decision_function(queries))
+    assert stored[0] == stored[1]
+    assert_allclose(*scores)
+
+
+def test_an_object_is_not_outvoted_for_having_fewer_views():
+    random = np.random.default_rng(0)
+    many, few = random.normal(size=(25, 8)), 1.2 + random.normal(0, 0.1, (1, 8))
+    far = 9 + random.normal(size=(200, 8))
+    X, y = np.vstack([many, few, far]), np.repeat(["many", "few", "far"], [25, 1, 200])
+    model = ThresholdVoteClassifier(false_alarm_rate=0.006).fit(X, y)
+    assert model.predict(few).tolist() == ["few"]
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_kernels_stay_in_bounds_without_compilation(monkeypatch):
     pictures[0], pictures[1, 4:-4] = 255, 0
     compiled = OrientedFilterFeatures(resolution=6).fit_transform(pictures)
     for module, names in [
-        (_edge_pooling, ["figure_contrast", "centring_weights", "pool_rows"]),
+        (_edge_pooling, ["foreground_contrast", "centring_weights", "pool_rows"]),
         (_line_filters, ["_sum_shifts"]),
     ]:
         for name in names:
@@ -184,3 +184,14 @@ def test_a_memory_map_is_read_in_chunks(tmp_path):
 def test_bad_filters_are_refused(chairs, filters):
     with pytest.raises(ValueError, match="four finite 2-D kernels"):
         OrientedFilterFeatures(filters=filters).fit(chairs.images)
+
+
+def test_from_paper_gives_the_plain_moduli():
+    pictures = blobs(0, (64, 64))
+    paper = OrientedFilterFeatures.from_paper(filters=False, rescale=False)
+    expected = [reference(picture, 16).ravel() for picture in pictures]
+    assert_allclose(
+        paper.set_params(background="white").fit_transform(pictures),
+        expected,
+        atol=1e-5,
+    )

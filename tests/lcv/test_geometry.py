@@ -8,8 +8,9 @@ from skimage.draw import polygon2mask
 
 from skviews._core.viewpoints import angle_between
 from skviews.lcv import ViewPair
-from skviews.lcv._correspondence.triangulation import trace_outline, triangulate
-from skviews.lcv._images.grid import Grid
+from skviews.lcv._correspondence import triangulate
+from skviews.lcv._geometry import to_coefficients, to_parameters, viewpoint_of
+from skviews.lcv._views import Grid
 
 FIRST = np.array([0, 1, 0, 0, 0, 0, 0, 1, 0, 0.0])
 SECOND = np.array([0, 0, 0, 1, 0, 0, 0, 0, 0, 1.0])
@@ -20,6 +21,11 @@ def carry(coefficients, landmarks):
     """Equation 1, written out."""
     rows = np.column_stack([np.ones(landmarks.shape[1]), *(landmarks - 47.5)])
     return rows @ coefficients.reshape(2, 5).T + 47.5
+
+
+def nearest_rigid(pair, coefficients):
+    parameters = to_parameters(pair.basis, "rigid", coefficients)
+    return to_coefficients(pair.basis, "rigid", parameters)[0]
 
 
 @pytest.mark.parametrize("theta", [-20, -7, 0, 13, 30])
@@ -41,17 +47,27 @@ def test_any_view_is_a_combination_and_gives_back_its_viewpoint(project, seed):
 
     coefficients = pair.solve(wanted)
     assert_allclose(carry(coefficients, landmarks), wanted, atol=1e-8)
-    found = pair._baseline.viewpoint(*pair._rigid.direction(coefficients))
+    found = viewpoint_of(pair.basis, coefficients)
     assert angle_between(found, target) < 1e-4
-    rigid = pair._rigid.coefficients(pair._rigid.parameters(coefficients))
+    rigid = nearest_rigid(pair, coefficients)
     assert_allclose(carry(rigid, landmarks), wanted, atol=1e-4)
+
+
+def test_the_rigid_jacobian_is_the_derivative(project):
+    basis = ViewPair(DISC, DISC, [project([0, 20]), project([30, 35])]).basis
+    for point in np.random.default_rng(0).normal(0, 0.4, (5, 7)):
+        at, jacobian = to_coefficients(basis, "rigid", point)
+        moved = [
+            to_coefficients(basis, "rigid", p)[0] for p in point + 1e-7 * np.eye(7)
+        ]
+        assert_allclose(jacobian, (moved - at) / 1e-7, atol=1e-5)
 
 
 def test_rigidity_refuses_a_shear(project):
     landmarks = np.array([project([-20, 0]), project([20, 0])])
     pair = ViewPair(DISC, DISC, landmarks)
     sheared = project([5, 0]) @ [[1, 0], [0.3, 1]]
-    rigid = pair._rigid.coefficients(pair._rigid.parameters(pair.solve(sheared)))
+    rigid = nearest_rigid(pair, pair.solve(sheared))
     assert np.abs(carry(rigid, landmarks) - sheared).max() > 1
 
 
@@ -133,7 +149,7 @@ def test_triangles_fill_the_outline_and_spare_its_holes():
     radius = np.hypot(*(np.indices((40, 40)) - 19.5))
     grid = Grid(0j, 1.0, (40, 40))
     ring = (radius > 8) & (radius < 17)
-    vertices, triangles = triangulate(np.array([20 + 7j]), trace_outline(ring, grid))
+    vertices, triangles = triangulate(np.array([20 + 7j]), np.uint8(ring), grid)
     corners = np.stack([vertices.imag, vertices.real], axis=-1)[triangles]
     covered = np.any([polygon2mask((40, 40), each) for each in corners], axis=0)
     assert covered[ring].all()

@@ -2,12 +2,16 @@
 
 import numpy as np
 import pytest
+import trimesh
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage, optimize
 
 from skviews import LCVTemplateClassifier
 from skviews._core.viewpoints import angle_between
+from skviews.datasets import render_views
 from skviews.lcv import LCVPrior
+from skviews.lcv._pair import draw
+from skviews.lcv._views import pixel_grid
 
 MIDDLE = np.array([0, 0.5, 0, 0.5, 0, 0, 0, 0.5, 0, 0.5])
 
@@ -48,7 +52,7 @@ def test_known_coefficients_and_brightness_are_recovered(fit_turn, rigid):
     pair = model.pair("chair")
     landmarks = 0.93 * np.tensordot([0.3, 0.7], pair.landmarks, 1) + (4, 0.5)
     coefficients = pair.solve(landmarks)
-    planes = pair._draw(coefficients, pair._grid, 0, grey=True).planes(pair._grid)
+    planes = draw(pair.basis, coefficients, pixel_grid((64, 64)))
     match = model.match(0.7 * planes[0] + 0.1 * planes[1] + 1 - planes[1])
     assert match.converged
     assert match.correlation > 0.997
@@ -61,7 +65,9 @@ def test_known_coefficients_and_brightness_are_recovered(fit_turn, rigid):
 )
 def test_the_papers_protocol_finds_the_optimum(fit_turn, turn, optimizer, budget):
     best = fit_turn().match(turn.images[2]).correlation
-    paper = LCVTemplateClassifier.from_paper(optimizer, max_evaluations=budget)
+    paper = LCVTemplateClassifier.from_paper(
+        optimizer, max_evaluations=budget, anneal=True
+    )
     match = fit_turn(paper).match(turn.images[2])
     assert match.correlation > 0.98 * best
     assert match.n_evaluations <= budget
@@ -77,7 +83,20 @@ def test_from_paper_has_the_papers_settings():
     )
     assert_array_equal(np.ptp(de.bounds, axis=1), [10, 2, 2, 2, 2] * 2)
     assert_array_equal(simplex.x0, [1, 1, 0.5, 1, 0.5, 1, 1, 0.9, 0.5, 1.4])
-    assert not any([de.rigid, de.fit_brightness, de.n_candidates, de.max_size])
+    assert not any(
+        [de.rigid, de.fit_brightness, de.n_candidates, de.max_size, simplex.anneal]
+    )
+
+
+def test_annealing_leads_the_simplex_out_of_the_papers_start(fit_turn, turn):
+    def reached(**params):
+        models = (
+            LCVTemplateClassifier.from_paper("simplex", random_state=seed, **params)
+            for seed in range(3)
+        )
+        return sum(fit_turn(m).match(turn.images[2]).neg_log_posterior for m in models)
+
+    assert reached(anneal=True) < reached()
 
 
 def test_gauss_newton_ends_where_a_thorough_search_does(fit_turn, turn):
@@ -164,6 +183,30 @@ def test_roll_is_refined_from_a_rough_start(model, train, render, roll):
     assert match.roll == pytest.approx(roll, abs=1.5)
     assert angle_between(match.viewpoint, [70, 35]) < 3
     assert 0 < match.viewpoint_std < 3
+
+
+@pytest.mark.parametrize("roll", [-130, 50, 180])
+def test_a_rolled_object_is_found_without_a_start(model, render, roll):
+    views = render([[70, 35]], n=3, roll=roll)
+    assert_array_equal(model.predict(views.images), views.target)
+    matches = [model.match(image) for image in views.images]
+    assert max(abs((m.roll - roll + 180) % 360 - 180) for m in matches) < 8
+    assert np.median(angle_between([m.viewpoint for m in matches], [70, 35])) < 4
+
+
+@pytest.mark.parametrize(
+    "mesh", [trimesh.creation.box((1, 2, 3)), trimesh.creation.uv_sphere()]
+)
+def test_viewpoint_std_covers_the_look_alike_views_of_a_symmetric_object(mesh):
+    stored, new = (
+        render_views(mesh, [[a, 25] for a in azimuths], 64, "software")
+        for azimuths in (range(0, 360, 20), range(7, 360, 30))
+    )
+    model = LCVTemplateClassifier().fit(stored.images, stored.target, stored.viewpoints)
+    matches = [model.match(image) for image in new.images]
+    errors = angle_between([match.viewpoint for match in matches], new.viewpoints)
+    assert errors.max() > 60
+    assert (errors < [2 * match.viewpoint_std for match in matches]).mean() > 0.85
 
 
 def in_a_scene(view, top, left):

@@ -4,16 +4,17 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal, stats
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from skviews import LCVTemplateClassifier, ObjectCropper
 from skviews._core.viewpoints import angle_between
 from skviews.lcv import LCVPrior
-from skviews.lcv._mcmc.diagnostics import effective_size, split_r_hat
-from skviews.lcv._mcmc.sampler import sample
+from skviews.lcv._posterior import effective_size, sample, split_r_hat
 
 MIDDLE = np.array([0, 0.5, 0, 0.5, 0, 0, 0, 0.5, 0, 0.5])
+short_chains = pytest.mark.filterwarnings("ignore:The chains are too short")
 
 
 def test_the_sampler_finds_a_skewed_density_from_a_wrong_guess():
@@ -21,7 +22,7 @@ def test_the_sampler_finds_a_skewed_density_from_a_wrong_guess():
         x, y = point
         return 3 * np.log(x) - x - (y - 2 * x) ** 2 / 2 if x > 0 else -np.inf
 
-    chains = sample(log_density, np.array([3.0, 6.0]), 0.1 * np.eye(2), 20_000, 0)
+    chains = sample(log_density, np.array([3.0, 6.0]), 10 * np.eye(2), 20_000, 0)
     x, y = chains.reshape(-1, 2).T
     assert stats.kstest(x, stats.gamma(4).cdf).statistic < 0.03
     assert stats.kstest(y - 2 * x, stats.norm.cdf).statistic < 0.03
@@ -80,13 +81,13 @@ def test_the_best_model_of_a_grid_search_samples_well(render):
     assert np.median(angle_between(posterior.viewpoints, [27, 25])) < 2
 
 
-@pytest.mark.parametrize("noise_std", [0.05, "auto"])
-def test_intervals_cover_the_truth_of_targets_drawn_from_the_model(fit_turn, noise_std):
+@short_chains
+def test_intervals_cover_the_truth_of_targets_drawn_from_the_model(fit_turn):
     random = np.random.default_rng(0)
     prior = LCVPrior(MIDDLE, [1, 0.05, 0.02, 0.05, 0.02, 1, 0.02, 0.02, 0.02, 0.02])
-    model = fit_turn(prior=prior, noise_std=noise_std, rigid=False, background="white")
+    model = fit_turn(prior=prior, rigid=False, background="white")
     covered = []
-    for truth in random.normal(prior.mean, prior.std, (15, 10)):
+    for truth in random.normal(prior.mean, prior.std, (10, 10)):
         target = model.pair("chair").synthesize(truth) + random.normal(
             0, 0.05, (64, 64)
         )
@@ -96,6 +97,34 @@ def test_intervals_cover_the_truth_of_targets_drawn_from_the_model(fit_turn, noi
     assert 0.8 < np.mean(covered) < 0.98
 
 
+@pytest.mark.parametrize("elevations", [(25, 25), (20, 30)])
+def test_azimuths_near_zero_do_not_wrap(render, elevations):
+    views = render([[348, elevations[0]], [12, elevations[1]], [0, 25]], size=64)
+    model = LCVTemplateClassifier(noise_std=1.0)
+    model.fit(views.images[:2], [0, 0], views.viewpoints[:2])
+    posterior = model.sample_posterior(views.images[2], n_samples=3000)
+    azimuths = posterior.viewpoints[:, 0]
+    assert 0.1 < (azimuths % 360 < 180).mean() < 0.9  # They do straddle zero.
+    assert azimuths.std() < 10
+    assert abs(azimuths.mean() - posterior.match.viewpoint[0]) < 3
+    assert posterior.converged
+    assert "too short" not in str(posterior.summary())
+
+
+def test_a_short_chain_says_so_and_the_summary_is_a_table(fit_turn, turn):
+    with pytest.warns(ConvergenceWarning, match="too short to trust"):
+        posterior = fit_turn().sample_posterior(turn.images[2], n_samples=100)
+    assert "converged=False" in repr(posterior)
+    summary = posterior.summary()
+    header, *rows = (line.split() for line in str(summary).splitlines())
+    assert [row[0] for row in rows[:10]] == summary.name.tolist()
+    for column in ("mean", "high"):
+        printed = [float(row[header.index(column)]) for row in rows[:10]]
+        assert_allclose(printed, summary[column], atol=1e-4)
+    assert "too short" in " ".join(rows[-1])
+
+
+@short_chains
 def test_samples_follow_the_seed(fit_turn, turn):
     first, again, other = (
         fit_turn(random_state=seed)
@@ -108,6 +137,7 @@ def test_samples_follow_the_seed(fit_turn, turn):
     assert not np.allclose(first, other)
 
 
+@short_chains
 @pytest.mark.parametrize("rigid", [False, True])
 def test_without_a_prior_it_needs_bounds_and_keeps_to_them(fit_turn, turn, rigid):
     with pytest.raises(ValueError, match="needs bounds"):

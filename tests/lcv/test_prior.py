@@ -4,7 +4,7 @@ import trimesh
 from numpy.testing import assert_allclose
 
 from skviews.lcv import LCVPrior, ViewPair
-from skviews.lcv._prior import learn_prior
+from skviews.lcv._prior import prior_moments
 
 
 @pytest.mark.parametrize("baseline", [10, 40, 80])
@@ -40,7 +40,7 @@ def test_a_pairs_prior_is_centred_on_its_own_halfway_view(project, ends):
     pair = ViewPair(disc, disc, [project(end) for end in ends], viewpoints=ends)
     halfway = pair.solve(project(np.mean(ends, axis=0)))
     from_mesh = LCVPrior.from_mesh(trimesh.creation.box()).for_pair(pair)
-    for prior in (learn_prior(pair), from_mesh):
+    for prior in (LCVPrior(*prior_moments("auto", pair.basis)), from_mesh):
         assert np.abs((halfway - prior.mean) / prior.std).max() < 1
     fixed = LCVPrior(np.zeros(10), np.ones(10))
     assert fixed.for_pair(pair) is fixed

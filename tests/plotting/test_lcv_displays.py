@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
-from skviews import LCVTemplateClassifier, plotting
+from skviews import LCVTemplateClassifier, ObjectCropper, plotting
 from skviews.datasets import make_chair_meshes, render_views
 
 
@@ -30,7 +33,7 @@ def test_the_synthesis_stands_beside_its_views_and_landmarks(model, views):
 
 @pytest.mark.parametrize("form", ["flat row", "palette"])
 def test_the_target_is_shown_in_any_form_that_can_be_matched(model, views, form):
-    picture = views.images[5]
+    picture = views.images[5] // 51 * 51  # Few enough levels for any palette.
     given = {
         "flat row": picture.ravel(),
         "palette": Image.fromarray(picture).quantize(),
@@ -82,6 +85,7 @@ def test_the_bars_count_runs_near_the_truth():
     assert [bar.get_height() for bar in display.axes_[1].patches] == [50, 100, 0, 50]
 
 
+@pytest.mark.filterwarnings("ignore:The chains are too short")
 def test_each_histogram_holds_its_coefficients_samples(model, views):
     display = plotting.PosteriorDisplay.from_estimator(
         model, views.images[2], n_samples=300
@@ -90,3 +94,43 @@ def test_each_histogram_holds_its_coefficients_samples(model, views):
     assert ax.get_title() == "b2"
     assert sum(bar.get_height() for bar in ax.patches) == 300
     assert ax.patches[0].get_x() == pytest.approx(display.posterior.samples[:, 7].min())
+    legend = display.figure_.legends[0]
+    assert legend_texts(legend) == ["Samples", "Best match", "Cluster centres"]
+    assert "too short" in legend.get_title().get_text()
+
+
+def legend_texts(legend):
+    return [text.get_text() for text in legend.get_texts()]
+
+
+@pytest.mark.filterwarnings("ignore:The chains are too short")
+@pytest.mark.parametrize("searched", [False, True])
+def test_a_pipeline_or_search_is_drawn_as_its_classifier_sees_it(views, searched):
+    estimator = make_pipeline(ObjectCropper(size=40), LCVTemplateClassifier())
+    if searched:
+        grid = {"lcvtemplateclassifier__rigid": [True]}
+        estimator = GridSearchCV(estimator, grid, cv=[([0, 3], [1, 4])])
+    with pytest.raises(NotFittedError):
+        plotting.SynthesisDisplay.from_estimator(estimator, views.images[5])
+    estimator.fit(views.images[:5], views.target[:5])
+    cropper, classifier = estimator.best_estimator_ if searched else estimator
+    image, crops = views.images[5], cropper.transform(views.images[5:])
+    match = classifier.match(crops[0])
+
+    synthesis = plotting.SynthesisDisplay.from_estimator(estimator, image)
+    assert_array_equal(synthesis.target, crops[0])
+    assert views.target[5] in synthesis.axes_[3].get_title()
+    assert legend_texts(synthesis.figure_.legends[0]) == ["Landmarks", "Triangles"]
+    heat = plotting.CorrelationDisplay.from_estimator(estimator, [image])
+    assert_array_equal(heat.correlation, classifier.correlation(crops))
+    assert legend_texts(heat.ax_.get_legend()) == ["Best model"]
+    line = plotting.ObjectiveSliceDisplay.from_estimator(estimator, image)
+    assert line.values[100] == match.coefficients[2]
+    shown = plotting.PosteriorDisplay.from_estimator(estimator, image, n_samples=50)
+    assert_array_equal(shown.posterior.match.coefficients, match.coefficients)
+
+
+def test_another_estimator_is_refused_by_name(views):
+    cropper = ObjectCropper().fit(views.images)
+    with pytest.raises(TypeError, match="got ObjectCropper"):
+        plotting.CorrelationDisplay.from_estimator(cropper, views.images)

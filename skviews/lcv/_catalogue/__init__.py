@@ -1,1 +1,0 @@
-"""Many views of many objects, and the search among them."""

@@ -1,1 +1,0 @@
-"""Which point of one basis view is which of the other."""

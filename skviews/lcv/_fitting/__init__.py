@@ -1,1 +1,0 @@
-"""The most probable coefficients of one pair for one target."""

@@ -1,1 +1,0 @@
-"""Pictures as grids of cells, at several levels of detail."""

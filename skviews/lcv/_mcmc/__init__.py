@@ -1,1 +1,0 @@
-"""Samples of a density, and whether their chains have mixed."""
