@@ -81,7 +81,8 @@ def _against_other_objects(
 def _viewpoint_std(winner: Sighting, rivals: list[Sighting]) -> float:
     """Add the scatter of the same object's other fits to the match's own doubt."""
     alike = [one for one in rivals if one.match.label == winner.match.label]
-    alike = [one for one in alike if np.isfinite(one.match.viewpoint[0])] or [winner]
+    alike = [winner, *(one for one in alike if one.patch is not winner.patch)]
+    alike = [one for one in alike if np.isfinite(one.match.viewpoint[0])]
     viewpoints: NDArray = np.array([one.match.viewpoint for one in alike])
     angles = angle_between(winner.match.viewpoint, viewpoints)
     scatter = softmax([one.score for one in alike]) @ angles**2
