@@ -59,10 +59,10 @@ def _may_have_border(pictures: NDArray) -> NDArray:
     if min(height, width) < LEAST_SIDE or channels == 4:
         return np.full(n, min(height, width) >= LEAST_SIDE)
     sides = _sample(pictures, *_side_pixels(height, width))
-    steps = np.abs(sides[:, :, 1:] - sides[:, :, :-1]).reshape(
-        n, -1, sides[0, 0, 0].size
-    )
-    has_line = steps.sum(axis=2).max(axis=1) > ROUNDING * N_SAMPLES
+    lines = sides.reshape(*sides.shape[:3], -1)
+    steps = np.abs(lines[:, :, 1:] - lines[:, :, :-1]).sum(axis=3)
+    beyond_noise = steps.max(axis=2) - 2 * steps.min(axis=2)
+    has_line = beyond_noise.max(axis=1) > ROUNDING * N_SAMPLES
     # Rounded corners are alike, and unlike the middles of the sides.
     corners = _sample(pictures, np.array([0, 0, -1, -1]), np.array([0, -1, 0, -1]))
     are_alike = np.abs(corners - corners[:, :1]).max(axis=(1, 2)) <= COMPRESSION
@@ -168,7 +168,7 @@ def _sample(pictures: NDArray, y: NDArray, x: NDArray) -> NDArray:
 
 def _greatest(differences: NDArray) -> NDArray:
     """Give the largest absolute value among the channels."""
-    return np.abs(np.moveaxis(differences, -1, 0), order="C").max(axis=0)
+    return np.abs(differences.T, order="C").max(axis=0).T
 
 
 def _mirrored(y: NDArray, x: NDArray) -> tuple[NDArray, NDArray]:

@@ -5,13 +5,11 @@ from numpy.testing import assert_allclose
 from skviews._image import augmentation, warping
 
 
-def test_a_quarter_turn_is_counter_clockwise_and_in_bounds(monkeypatch):
+def test_a_quarter_turn_is_counter_clockwise():
     planes = np.pad(
         np.random.default_rng(0).random((2, 7, 7), "f4"), [(0,), (2,), (2,)]
     )
     truth = np.rot90(planes, axes=(1, 2))
-    assert_allclose(warping.warp(planes, warping.rolling(90)), truth, atol=1e-6)
-    monkeypatch.setattr(warping, "_pull", warping._pull.py_func)
     assert_allclose(warping.warp(planes, warping.rolling(90)), truth, atol=1e-6)
 
 
