@@ -20,14 +20,14 @@ from skviews._image.matting import (
 from skviews._image.resampling import resize, shrink
 from skviews._image.segmentation.matte import lift
 from skviews._image.segmentation.planes import to_planes, within
-from skviews._image.segmentation.uneven import matte_on_uneven_ground
+from skviews._image.segmentation.uneven import matte_on_uneven_background
 from skviews._io.pictures import MIN_SIDE, is_tiny, to_uint8
 
 #: A picture is reduced by a whole factor until it has no more pixels than this.
 MAX_PIXELS = 320**2
-#: Noise, compression, blur and shadows all fade into a background of one colour. There
-#: may be only this share of an outline that differs from it by under so many levels.
-FADING_SHARE, FAINT = 0.03, 8
+#: An outline fades out if this share of it has no pixel beside it that differs from the
+#: background by so many levels, or if this larger share differs by rounding alone.
+FAINT, FAINT_SHARE, BLURRED_SHARE = 8, 0.03, 0.3
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,8 @@ def _cut_by_mask(pixels: NDArray, mask: NDArray, background: Background) -> Cuto
     share = to_uint8(np.divide(mask, mask.max() or 1, dtype=np.float32))
     pixels, share = shrink(pixels, factor), shrink(share, factor)
     # The mask stays as it is, but the pixels just inside it hold some background.
-    seen = matte_on_color(pixels, share, color, least_alpha=0.5)
+    distance = distance_from(pixels, color)
+    seen = matte_on_color(pixels, share, color, distance, least_alpha=0.5)
     alpha = share / np.float32(255)
     gain = cv2.merge([alpha / seen.alpha.clip(min=0.5)] * len(color))
     own = cv2.multiply(seen.color, gain, dtype=cv2.CV_8U).reshape(pixels.shape)
@@ -171,18 +172,26 @@ def _on_one_color(pixels: NDArray, color: NDArray) -> tuple[Matte, Window] | Non
         return None
     window = bounding_window(mask, margin=1)
     pixels, mask = pixels[window], mask[window]
-    distance = cv2.dilate(distance_from(pixels, color), SQUARE)
-    outline = distance[mask > cv2.erode(mask, SQUARE)]
-    # The whole object may be faint, though not as faint as rounding.
-    faint = min(FAINT, max(outline.max(initial=0) / 2, ROUNDING + 1))
-    if np.count_nonzero(outline < faint) > FADING_SHARE * len(outline):
+    distance = distance_from(pixels, color)
+    if _fades_out(distance, np.flatnonzero(mask > cv2.erode(mask, SQUARE))):
         return None
-    return matte_on_color(pixels, without_specks(mask), color), window
+    return matte_on_color(pixels, without_specks(mask), color, distance), window
+
+
+def _fades_out(distance: NDArray, outline: NDArray) -> bool:
+    """Tell noise, compression, blur or a shadow from an antialiased outline."""
+    own, beside = distance.take(outline), cv2.dilate(distance, SQUARE).take(outline)
+    # The whole object may be faint, though not as faint as rounding.
+    faint = min(FAINT, max(beside.max(initial=0) / 2, ROUNDING + 1))
+    return bool(
+        np.count_nonzero(beside < faint) > FAINT_SHARE * len(outline)
+        or np.count_nonzero(own <= ROUNDING) > BLURRED_SHARE * len(outline)
+    )
 
 
 def _on_real_background(pixels: NDArray, color: NDArray) -> tuple[Matte, Window]:
     planes = to_planes(pixels)
-    window, alpha, behind = matte_on_uneven_ground(planes, color)
+    window, alpha, behind = matte_on_uneven_background(planes, color)
     if not alpha.any():
         return Matte(0 * pixels, 0 * planes[0]), bounding_window(0 * pixels[..., 0])
     own = np.rint(lift(within(planes, window), alpha, behind)).transpose(1, 2, 0)

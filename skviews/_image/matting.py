@@ -44,13 +44,16 @@ def distance_from(pixels: NDArray, color: NDArray) -> NDArray:
 
 
 def matte_on_color(
-    pixels: NDArray, mask: NDArray, color: NDArray, least_alpha: float = 0
+    pixels: NDArray,
+    mask: NDArray,
+    color: NDArray,
+    distance: NDArray,
+    least_alpha: float = 0,
 ) -> Matte:
     """Matte the outline of a mask in 0..255 against a background of one colour.
 
-    A pixel's alpha is its distance from that colour, over the greatest beside it.
+    A pixel's alpha is its `distance` from that colour, over the greatest beside it.
     """
-    distance = distance_from(pixels, color)
     outline = np.flatnonzero((mask > 0) & (cv2.erode(mask, SQUARE) < 255))
     full = cv2.dilate(distance, SQUARE).take(outline)
     share = np.maximum(distance.take(outline) / np.maximum(full, F(1)), F(least_alpha))

@@ -17,12 +17,14 @@ def stool(side=200):
     return plate | (abs(abs(x - 100) - 45) < 2) & (abs(y - 130) < 35)
 
 
-def photo(mask, colour=0.35, ground=1.0, *, shadow=0.0, slope=0.0, noise=0.0, seed=0):
+def photo(
+    mask, colour=0.35, background=1.0, *, shadow=0.0, slope=0.0, noise=0.0, seed=0
+):
     light = 1 - shadow * ndimage.gaussian_filter(
         np.roll(mask, (9, 11), (0, 1)) * 1.0, 5
     )
     light *= 1 - slope * np.linspace(0, 1, mask.shape[1])
-    picture = np.where(mask[..., None], colour, light[..., None] * ground)
+    picture = np.where(mask[..., None], colour, light[..., None] * background)
     picture += np.random.default_rng(seed).normal(0, noise, picture.shape)
     return np.rint(255 * picture.clip(0, 1)).astype(np.uint8)
 
@@ -31,31 +33,31 @@ def iou(first, second):
     return (first & second).sum() / (first | second).sum()
 
 
-@pytest.mark.parametrize("ground", [1.0, 0.0, 0.37, (0.1, 0.6, 0.3)])
-def test_on_a_plain_ground_the_mask_is_exact(ground):
+@pytest.mark.parametrize("background", [1.0, 0.0, 0.37, (0.1, 0.6, 0.3)])
+def test_on_a_plain_background_the_mask_is_exact(background):
     mask = stool()
     mask[60, 120] = False  # A pinhole
     mask[20:41, 100] = True  # and a wire.
-    assert_array_equal(foreground_mask(photo(mask, ground=ground)), mask)
+    assert_array_equal(foreground_mask(photo(mask, background=background)), mask)
 
 
-def test_a_shadow_on_spotless_white_is_ground():
+def test_a_shadow_on_spotless_white_is_background():
     mask = ndimage.binary_fill_holes(stool())
     assert iou(foreground_mask(photo(mask, shadow=0.3)), mask) > 0.97
 
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(
-    ("colour", "ground"),
+    ("colour", "background"),
     [(0.35, 0.9), (0.7, 0.2), (0.5, (0.2, 0.3, 0.8)), ((0.8, 0.3, 0.1), 0.6)],
 )
-def test_shadow_slope_and_noise_are_ground(colour, ground, seed):
+def test_shadow_slope_and_noise_are_background(colour, background, seed):
     rng = np.random.default_rng(seed)
     mask = np.roll(stool(), rng.integers(-20, 20, size=2), (0, 1))
     shadow, slope, noise = rng.uniform([0.2, 0, 0.005], [0.4, 0.2, 0.02])
-    picture = photo(mask, colour, ground, shadow=shadow, slope=slope, noise=noise)
+    picture = photo(mask, colour, background, shadow=shadow, slope=slope, noise=noise)
     assert iou(foreground_mask(picture), mask) > 0.95
-    unshadowed = photo(mask, colour, ground, slope=slope, noise=noise, seed=seed)
+    unshadowed = photo(mask, colour, background, slope=slope, noise=noise, seed=seed)
     assert (
         foreground_mask(unshadowed)[ndimage.binary_fill_holes(mask) & ~mask].mean()
         < 0.1
@@ -69,7 +71,7 @@ def test_parts_are_kept_and_specks_are_not(noise):
     dusty = mask.copy()
     dusty[10:13, 180:183] = dusty[190:192, 10:12] = True
     assert (
-        iou(found := foreground_mask(photo(dusty, ground=0.9, noise=noise)), mask)
+        iou(found := foreground_mask(photo(dusty, background=0.9, noise=noise)), mask)
         > 0.97
     )
     assert found[180, 100]
@@ -83,9 +85,9 @@ def test_an_object_may_fill_the_frame():
 
 
 @pytest.mark.parametrize("noise", [0, 0.002, 0.02, 0.08])
-@pytest.mark.parametrize("ground", [0.0, 0.5, (0.2, 0.4, 0.9)])
-def test_a_blank_picture_has_no_figure(ground, noise):
-    picture = photo(np.zeros((90, 120), bool), ground=ground, noise=noise)
+@pytest.mark.parametrize("background", [0.0, 0.5, (0.2, 0.4, 0.9)])
+def test_a_blank_picture_has_no_object(background, noise):
+    picture = photo(np.zeros((90, 120), bool), background=background, noise=noise)
     assert not foreground_mask(picture).any()
     crop = crop_object(picture)
     assert crop.image.max() == crop.mask.max() == 0
@@ -94,7 +96,7 @@ def test_a_blank_picture_has_no_figure(ground, noise):
 
 @pytest.mark.parametrize("noise", [0, 0.02])
 def test_the_way_pixels_are_stored_makes_no_difference(noise):
-    grey = photo(stool(), ground=0.8, noise=noise)
+    grey = photo(stool(), background=0.8, noise=noise)
     rgb = grey.repeat(3, axis=2)
     opaque = np.dstack([rgb, np.full_like(grey, 255)])
     expected = crop_object(grey)
@@ -123,22 +125,22 @@ def test_a_given_background_overrules_the_corners():
 
 def test_a_small_object_in_a_large_frame_keeps_its_detail():
     mask = np.pad(stool(), ((900, 301), (203, 1400)))
-    assert iou(foreground_mask(photo(mask, ground=0.9, noise=0.01)), mask) > 0.97
+    assert iou(foreground_mask(photo(mask, background=0.9, noise=0.01)), mask) > 0.97
 
 
 def test_a_large_object_is_found_in_its_own_pixels():
     mask = stool(1001)
-    picture = photo(mask, ground=0.9, noise=0.01)
+    picture = photo(mask, background=0.9, noise=0.01)
     assert iou(foreground_mask(picture), mask) > 0.96
     assert_allclose(
         crop_object(picture).centre, np.argwhere(mask).mean(0)[::-1], atol=1
     )
 
 
-def test_edges_keep_nothing_of_the_ground():
+def test_edges_keep_nothing_of_the_background():
     coverage = stool(600).reshape(200, 3, 200, 3).mean((1, 3))[..., None]
-    for ground in (1, 1, 1), (0, 0, 0), (1, 0, 1):
-        crop = crop_object(0.4 * coverage + (1 - coverage) * ground)
+    for background in (1, 1, 1), (0, 0, 0), (1, 0, 1):
+        crop = crop_object(0.4 * coverage + (1 - coverage) * background)
         assert_allclose(crop.image, 0.4 * crop.mask[..., None].repeat(3, 2), atol=2)
 
 

@@ -57,7 +57,9 @@ def test_a_shadow_has_no_tint():
     cells = np.dstack([ground[..., 0] / 2, np.float32([[64], [64], [64]])])
     contrast = compare(cells, ground)
     assert contrast.tint[0, 0] < 1 < 25 < contrast.tint[0, 1]
-    assert_allclose(contrast.lighter[0, 0] / contrast.ground_level[0, 0], -0.5, 0.02)
+    assert_allclose(
+        contrast.lighter[0, 0] / contrast.background_level[0, 0], -0.5, 0.02
+    )
     expected = np.sqrt(np.square(cells - ground).mean(axis=0))
     assert_allclose([contrast.distance, distance(cells, ground)], [expected] * 2, 1e-5)
 

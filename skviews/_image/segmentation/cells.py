@@ -1,4 +1,4 @@
-"""A picture as a grid of cells, and what it shows before its ground is known."""
+"""A picture as a grid of cells, and what it shows before its background is known."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -86,6 +86,6 @@ def _median_near_frame(plane: NDArray) -> float:
 
 def _sharpest(sharpness: NDArray) -> float:
     rank = min(N_SHARPEST, sharpness.size // 20)
-    # Selection is slow among the many ties of a flat ground, so they are left out.
+    # Selection is slow among the many ties of a flat background, so they are left out.
     sharp = np.sort(sharpness[sharpness > sharpness.max() / 8])[-rank:]
     return float(sharp[0]) if len(sharp) else 0.0

@@ -1,4 +1,4 @@
-"""Compiled measures of how colours differ, from the ground and from their neighbours.
+"""How colours differ from the background, and from their neighbours.
 
 A grey plane stands for three equal ones, and lengths of colours are root mean
 squares, so grey pictures and colour pictures share one scale.
@@ -16,7 +16,7 @@ ZERO, ONE = np.float32(0), np.float32(1)
 
 
 class Contrast(NamedTuple):
-    """How each cell's colour departs from the ground's, as ``(h, w)`` planes."""
+    """How each cell's colour departs from the background's, as ``(h, w)`` planes."""
 
     #: The whole difference.
     distance: NDArray
@@ -24,25 +24,27 @@ class Contrast(NamedTuple):
     lighter: NDArray
     #: The part that it could not.
     tint: NDArray
-    #: The ground's own brightness, its distance from grey, and its brightest channel.
-    ground_level: NDArray
-    ground_chroma: NDArray
-    ground_peak: NDArray
+    #: The background's brightness, its distance from grey, and its brightest channel.
+    background_level: NDArray
+    background_chroma: NDArray
+    background_peak: NDArray
 
 
-def compare(cells: NDArray, ground: NDArray) -> Contrast:
+def compare(cells: NDArray, background: NDArray) -> Contrast:
     """Compare two sets of planes of one shape."""
-    flat = _compare(cells.reshape(len(cells), -1), ground.reshape(len(ground), -1))
+    flat = _compare(
+        cells.reshape(len(cells), -1), background.reshape(len(background), -1)
+    )
     return Contrast(*flat.reshape(len(flat), *cells.shape[1:]))
 
 
 @kernel
-def _compare(cells: NDArray, ground: NDArray) -> NDArray:
+def _compare(cells: NDArray, background: NDArray) -> NDArray:
     channels, n = cells.shape
     green, blue = channels // 2, channels - 1
     out = np.empty((6, n), np.float32)
     for i in range(n):
-        r, g, b = ground[0, i], ground[green, i], ground[blue, i]
+        r, g, b = background[0, i], background[green, i], background[blue, i]
         dr, dg, db = cells[0, i] - r, cells[green, i] - g, cells[blue, i] - b
         r, g, b = r + ONE, g + ONE, b + ONE  # Black then counts as a grey.
         level = np.sqrt((r * r + g * g + b * b) * THIRD)
@@ -98,14 +100,14 @@ def _edges(
 
 
 @kernel
-def distance(planes: NDArray, ground: NDArray) -> NDArray:
+def distance(planes: NDArray, background: NDArray) -> NDArray:
     """Give `Contrast.distance` alone."""
     channels, height, width = planes.shape
     out = np.zeros((height, width), np.float32)
     for y in range(height):
         for c in range(channels):
             for x in range(width):
-                difference = planes[c, y, x] - ground[c, y, x]
+                difference = planes[c, y, x] - background[c, y, x]
                 out[y, x] += difference * difference
         for x in range(width):
             out[y, x] = np.sqrt(out[y, x] / np.float32(channels))

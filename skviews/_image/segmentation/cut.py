@@ -1,4 +1,4 @@
-"""The cheapest way to part a grid of cells into figure and ground."""
+"""The cheapest way to part a grid of cells into foreground and background."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,7 +7,7 @@ from skviews._core.compiled import kernel
 
 
 def cheapest_cut(evidence: NDArray, bonds: NDArray, n_rounds: int) -> NDArray:
-    """Mark the figure that gathers the most `evidence` and breaks the fewest `bonds`.
+    """Mark the foreground with the most `evidence` that breaks the fewest `bonds`.
 
     ``bonds[0]`` and ``bonds[1]`` are the prices of parting each cell from the one below
     it and from the one to its right. Min-sum belief propagation, down the columns and

@@ -1,4 +1,4 @@
-"""What speaks for each cell being figure; negative for ground."""
+"""What speaks for each cell being foreground; negative for background."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from skviews._image.segmentation.contrast import ONE, ZERO, Contrast
 from skviews._image.segmentation.filters import dilate
 from skviews._image.segmentation.weights import Weights
 
-#: Beyond the frame lies ground, but loosely bound: the frame may cut the object.
+#: Beyond the frame lies background, but loosely bound: the frame may cut the object.
 FRAME_BOND = 0.4
 
 
@@ -19,7 +19,7 @@ def weigh(
     """Sum the cues, given each cell's tint as a multiple of its tolerance."""
     tinted = tinted / (1 + weights.spill * dilate(tinted))
     tolerance, distance = np.float32(cells.tolerance), contrast.distance.ravel()
-    lighter, level = contrast.lighter.ravel(), contrast.ground_level.ravel()
+    lighter, level = contrast.lighter.ravel(), contrast.background_level.ravel()
     evidence = _colour_evidence(lighter, level, tinted.ravel(), tolerance, weights)
     for bonds, stride in zip(cells.bonds, (tinted.shape[1], 1), strict=True):
         _add_edge_evidence(

@@ -1,4 +1,4 @@
-"""From a rough figure to the share of each pixel that the object covers."""
+"""From a rough foreground to the share of each pixel that the object covers."""
 
 from typing import NamedTuple
 
@@ -16,44 +16,44 @@ SIDE_BY_SIDE = ndimage.generate_binary_structure(2, 1)
 
 
 class Matte(NamedTuple):
-    """A window of a picture, parted into object and ground."""
+    """A window of a picture, parted into object and background."""
 
     window: Window
     #: ``(h, w)`` in 0..1.
-    coverage: NDArray
+    alpha: NDArray
     #: The colour behind each pixel, as ``(c, h, w)`` planes.
-    ground: NDArray
+    background: NDArray
 
 
 @kernel
-def edge_coverage(distance: NDArray, full: NDArray, noise: float) -> NDArray:
-    """Give the coverage of pixels whose `distance` from the ground would be `full`."""
+def edge_alpha(distance: NDArray, full: NDArray, noise: float) -> NDArray:
+    """Give the alpha of pixels whose `distance` from the background would be `full`."""
     height, width = distance.shape
-    coverage = np.empty((height, width), np.float32)
+    alpha = np.empty((height, width), np.float32)
     floor = np.float32(noise)
     for y in range(height):
         for x in range(width):
             share = (distance[y, x] - floor) / max(full[y, x] - floor, np.float32(0.5))
-            coverage[y, x] = max(share, np.float32(0))
-    return coverage
+            alpha[y, x] = max(share, np.float32(0))
+    return alpha
 
 
 @kernel
-def lift(planes: NDArray, coverage: NDArray, ground: NDArray) -> NDArray:
-    """Take the ground's share out of each pixel, which leaves the object on black."""
+def lift(planes: NDArray, alpha: NDArray, background: NDArray) -> NDArray:
+    """Take the background's share out of each pixel, to leave the object on black."""
     channels, height, width = planes.shape
-    paint = np.empty((channels, height, width), np.float32)
+    color = np.empty((channels, height, width), np.float32)
     for c in range(channels):
         for y in range(height):
             for x in range(width):
-                covered, behind = coverage[y, x], ground[c, y, x]
+                covered, behind = alpha[y, x], background[c, y, x]
                 own = max(planes[c, y, x] - behind + covered * behind, np.float32(0))
-                paint[c, y, x] = min(own, np.float32(255) * covered)
-    return paint
+                color[c, y, x] = min(own, np.float32(255) * covered)
+    return color
 
 
 def drop_specks(weight: NDArray, n_halvings: int) -> NDArray:
-    """Mark what is no speck, in a plane that is zero on the ground.
+    """Mark what is no speck, in a plane that is zero on the background.
 
     Pieces are weighed on a grid halved `n_halvings` times, where those that are a cell
     or two apart count as one: a thin leg that noise has broken stays with its chair.

@@ -8,25 +8,25 @@ import numpy as np
 class Weights(NamedTuple):
     """The constants of one cut."""
 
-    #: The share by which the light on the ground may stray from the estimate.
+    #: The share by which the light on the background may stray from the estimate.
     drift: float
     #: The least and the most light that shadows and blotches leave, as shares of that.
     darkest: float
     lightest: float
-    #: For figure: a colour that no such light gives the ground.
+    #: For foreground: a colour that no such light gives the background.
     foreign: float
-    #: For figure: darker or lighter than the ground, as a shadow or a blotch is too.
+    #: For foreground: darker or lighter than the background, as a shadow may be too.
     darker: float
     lighter: float
     #: Those two reach their full weight this many tolerances past the first.
     ramp: float
-    #: For figure: at a sharp edge, the side that is less like the ground.
+    #: For foreground: at a sharp edge, the side that is less like the background.
     inner_side: float
-    #: For ground: the other side.
+    #: For background: the other side.
     outer_side: float
-    #: For ground: the ground's own colour.
+    #: For background: the background's own colour.
     match: float
-    #: For ground: a soft slope.
+    #: For background: a soft slope.
     soft: float
     #: What is added to a bond far from any edge, and to one on a soft slope.
     calm_bond: float
@@ -62,8 +62,8 @@ _TABLE = np.array([
 def weights_of_cuts(hue_tells: float) -> tuple[Weights, Weights]:
     """Give the float32 weights of both cuts.
 
-    `hue_tells` runs from 0, where only its level tells the object from the ground, to
-    1, where hue is enough and light and shade can be ignored.
+    `hue_tells` runs from 0, where only its level tells the object from the
+    background, to 1, where hue is enough and light and shade can be ignored.
     """
     by_level, by_hue = _TABLE[:, ::2], _TABLE[:, 1::2]
     first, second = (by_level * (by_hue / by_level) ** hue_tells).astype(np.float32).T
