@@ -10,7 +10,9 @@ from PIL import Image, ImageDraw, ImageOps
 from skviews import ObjectCropper, ViewRecognizer
 from skviews._image.borders import fill_borders, trim_border
 from skviews._image.foreground import foreground_mask
+from skviews._io.sources import NamedPicture
 from skviews.datasets import make_chairs
+from skviews.detection.windows import Picture
 from skviews.features import OrientedFilterFeatures
 
 
@@ -133,3 +135,11 @@ def test_a_tightly_cropped_ball_or_box_is_no_border():
     plate = np.maximum(abs(y), abs(x)) < 47
     picture = np.where(plate, 90, 255).astype(np.uint8)[..., None]
     assert_array_equal(foreground_mask(picture), plate)
+
+
+@each_border
+def test_meshes_are_matched_against_the_same_pixels(chairs, spoil):
+    clean = chairs[0][1]
+    named = NamedPicture(spoil(clean), clean.shape[:2], "X[0]")
+    difference = Picture.from_named(named, None).pixels.astype(int) - clean
+    assert np.abs(difference).mean() < 2
