@@ -186,7 +186,7 @@ def _add_recognize(parser: argparse.ArgumentParser) -> None:
         type=float,
         nargs=2,
         metavar=("LEAST", "GREATEST"),
-        help="the sizes for --locate, against those trained on (default: 0.6 1.6)",
+        help="the sizes for --locate, against those trained on (default: any)",
     )
     _add_answer_options(parser)
     _add_learning_options(parser)

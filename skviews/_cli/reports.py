@@ -39,7 +39,7 @@ class Report(ABC):
         if question.is_scene:
             self.formats |= BOX
         if "camera" in question.options:
-            self.formats |= POSE
+            self.formats |= POSE | ({"visible": ".2f"} if question.is_scene else {})
         if has_video:
             self.formats["tracked"] = ""
         self._begin(question, files)
