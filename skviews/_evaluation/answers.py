@@ -16,6 +16,8 @@ from skviews.recognizer import ViewRecognizer
 SCORE_MARGIN = 0.1
 #: Two boxes with this intersection over union are at one place.
 SAME_PLACE = 0.5
+#: A track ends after so many frames in which its object was not also found afresh.
+MAX_UNCONFIRMED = 15
 #: The default threshold of `locate`.
 SCENE_THRESHOLD = 0.5
 
@@ -26,6 +28,8 @@ class Track(NamedTuple):
     label: Any
     pose: NDArray
     camera: Any
+    #: The frames since a fresh answer last agreed with it.
+    unconfirmed: int = 0
 
 
 @dataclass(frozen=True)
@@ -58,9 +62,12 @@ class Question:
             rows, kept = self.ask(frame), []
             for track in tracks:
                 followed = self._refined(frame, track)
-                if followed and (merged := self._merged(followed, rows)):
+                if not (followed and (merged := self._merged(followed, rows))):
+                    continue
+                age = 0 if followed.pop("is_confirmed") else track.unconfirmed + 1
+                if age <= MAX_UNCONFIRMED:
                     rows = merged
-                    kept.append(track._replace(pose=followed.pose))
+                    kept.append(Track(track.label, followed.pose, track.camera, age))
             fresh = [row for row in rows if not row.setdefault("tracked", False)]
             tracks = kept + [t for row in fresh if (t := self._started(frame, row))]
             yield number, seconds, sorted(rows, key=lambda row: -row.score)
@@ -86,10 +93,10 @@ class Question:
 
     def _refined(self, frame: Any, track: Track) -> Bunch | None:
         try:
-            row = self._row(self.model.refine_pose(frame, *track))
+            row = self._row(self.model.refine_pose(frame, *track[:3]))
         except ValueError:  # The mesh has left the picture.
             return None
-        return Bunch(**row, tracked=True) if row.known else None
+        return Bunch(**row, tracked=True, is_confirmed=False) if row.known else None
 
     def _merged(self, followed: Bunch, rows: list[Bunch]) -> list[Bunch] | None:
         """Put a followed object in place of those found there; None if one beats it."""
@@ -101,6 +108,7 @@ class Question:
                 if row.score > followed.score + SCORE_MARGIN or row.get("tracked"):
                     return None
                 followed.update(probability=row.probability, runner_up=row.runner_up)
+                followed.is_confirmed = row.known
             elif row.known:
                 return None
         return [*others, followed]
