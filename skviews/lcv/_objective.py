@@ -276,7 +276,7 @@ def _compare(
         if aa > 0:
             ridge = 1e-5 * aa  # Holds the gain at 1 for an object of one flat colour.
             free = (pt - pa * at / aa + ridge) / (abs(pp - pa * pa / aa) + ridge)
-            gain = np.float32(min(max(free, MIN_GAIN), MAX_GAIN))
+            gain = np.float32(min(max(float(free), MIN_GAIN), MAX_GAIN))
             offset = (at - gain * pa) / aa
 
     explained, k = 0.0, robustness * robustness

@@ -293,7 +293,7 @@ def _differential_evolution(
     return optimize.differential_evolution(
         cost,
         bounds,
-        init=random.uniform(*bounds.T, size=(size, 10)),
+        init=random.uniform(bounds[:, 0], bounds[:, 1], size=(size, 10)),
         maxiter=max(budget // size - 1, 0),
         strategy="rand1bin",
         mutation=(0.3, 0.55),

@@ -364,7 +364,7 @@ def _interpolate(
         u, v = (xy[0, i] - left) * scale, (xy[1, i] - top) * scale
         u, v = u if u > 0 else zero, v if v > 0 else zero  # NaN too becomes zero.
         u, v = u if u < right else right, v if v < bottom else bottom
-        column, row = min(np.int32(u), width - 2), min(np.int32(v), height - 2)
+        column, row = np.int32(u) - (u == right), np.int32(v) - (v == bottom)
         offsets[0, i], offsets[1, i] = u - np.float32(column), v - np.float32(row)
         cell[i] = row * width + column
 
