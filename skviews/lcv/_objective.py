@@ -200,8 +200,10 @@ def linearise(level: Level, trial: Trial, symmetric: bool) -> tuple[NDArray, flo
         blend_weight_gradient(level.basis, trial.coefficients).astype(np.float32),
     )
     # The two variances agree for independent noise. Where blocks show far more, the
-    # model itself is wrong, and such errors reach across blocks too.
-    systematic = SYSTEMATIC * max(per_block - 2 * per_pixel, 0)
+    # model itself is wrong, and such errors reach across blocks too. The robust loss
+    # halves their weight, since in clutter the full one ends the descent too early.
+    weight = SYSTEMATIC / 2 if level.robustness else SYSTEMATIC
+    systematic = weight * max(per_block - 2 * per_pixel, 0)
     variance = max(per_pixel, per_block) + systematic
     return gram[:11, :11], max(math.sqrt(variance), MIN_NOISE)
 
