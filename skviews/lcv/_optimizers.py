@@ -38,8 +38,8 @@ BUDGETS = {"gauss-newton": 200, "de": 20_000, "simplex": 1_000}
 #: The least size of the coarsest pyramid level, on a plain background and in clutter.
 COARSEST_SIZE, COARSEST_IN_CLUTTER = 16, 32
 #: A level ends when a step promises to lower equation 3 by less than this. The robust
-#: loss, whose weights change at each step, always takes the coarse tolerance.
-COARSE_TOLERANCE, FINE_TOLERANCE = 0.5, 0.05
+#: loss, whose weights change at each step, has one tolerance for all levels.
+COARSE_TOLERANCE, FINE_TOLERANCE, ROBUST_TOLERANCE = 0.5, 0.05, 0.25
 #: The most steps on one level, and the fractions of a step that are tried.
 MAX_STEPS, STEP_LENGTHS = 20, (1.0, 0.3)
 #: A descent that stalls while a step still promises this much has not converged.
@@ -211,7 +211,9 @@ def _gauss_newton(problem: Problem, budget: int | None) -> Fit:
             continue
         level = _level(problem, index, coefficients)
         trial, count, converged = evaluate(level, coefficients), count + 1, False
-        tolerance = COARSE_TOLERANCE if coarse or level.robustness else FINE_TOLERANCE
+        tolerance = COARSE_TOLERANCE if coarse else FINE_TOLERANCE
+        if level.robustness:
+            tolerance = ROBUST_TOLERANCE
         for _ in range(MAX_STEPS):
             gram, own_noise = linearise(level, trial, symmetric=coarse)
             noise = own_noise if coarse else problem.settings.noise_std or own_noise
