@@ -7,6 +7,7 @@ folder. Times are CPU seconds on one core.
 import argparse
 import tempfile
 import tracemalloc
+from copy import copy
 from pathlib import Path
 from time import process_time
 
@@ -40,6 +41,9 @@ def measure(train, n_objects, options):
     labels, predict = timed(model.predict, test.images)
     _, singly = timed(lambda: [model.predict(x[None]) for x in test.images[::10]])
     _, recognize = timed(model.recognize, test.images[::10])
+    extra = make_chairs(1, random_state=1, **options)
+    added = extra.images, ["added"] * N_VIEWS, extra.viewpoints
+    _, add = timed(copy(model).partial_fit, *added)
     search_exhaustively(model)
     exact = model.predict(test.images)
     tracemalloc.start()  # It slows Python down, so memory gets a fit of its own.
@@ -47,7 +51,7 @@ def measure(train, n_objects, options):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     print(
-        f"| {n_objects:,} | {fit:.0f} s | {peak / 1e9:.2f} GB "
+        f"| {n_objects:,} | {fit:.0f} s | {add:.2f} s | {peak / 1e9:.2f} GB "
         f"| {predict / N_TESTS * 1e3:.2f} ms | {singly / N_TESTS * 1e4:.2f} ms "
         f"| {recognize / N_TESTS * 1e4:.1f} ms | {np.mean(labels != test.target):.2%} "
         f"| {np.mean(exact != test.target):.2%} |",
@@ -66,8 +70,8 @@ def main():
         train = make_chairs(max(arguments.objects), memmap=stack, n_jobs=-1, **options)
         ViewRecognizer().fit(train.images[:9], train.target[:9], train.viewpoints[:9])
         print(
-            "| Objects | Fit | Its peak | predict | One at a time | recognize | Error "
-            "| Exhaustive |\n" + "|---" * 8 + "|"
+            "| Objects | Fit | Adding one | Fit's peak | predict | One at a time "
+            "| recognize | Error | Exhaustive |\n" + "|---" * 9 + "|"
         )
         for n_objects in arguments.objects:
             measure(train, n_objects, options)

@@ -62,11 +62,17 @@ def turntable_splits(folder, n_views, n_starts):
         yield take(photos, train), take(photos, ~train)
 
 
-def eth_splits(folder, n_starts):
-    """Yield 8 of the 41 photos, each the farthest from those before, and the rest."""
+def load_eth(folder):
+    """Read ETH-80, whose files are named after the polar angle and the azimuth."""
     photos = load_images(folder / "photos")
     places = [Path(name).stem.split("-")[:0:-1] for name in photos.filenames]
     photos.viewpoints = np.array(places, dtype=float) * (1, -1) + (0, 90)
+    return photos
+
+
+def eth_splits(folder, n_starts):
+    """Yield 8 of the 41 photos, each the farthest from those before, and the rest."""
+    photos = load_eth(folder)
     directions, which = np.unique(photos.viewpoints, axis=0, return_inverse=True)
     gaps = angle_between(directions[:, None], directions)
     for first in 2 + np.arange(n_starts) * len(directions) // n_starts:

@@ -1,6 +1,5 @@
 """A description of a view that is learnt for the catalogue in hand."""
 
-from collections.abc import Sequence
 from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -26,15 +25,15 @@ from skviews._io.sources import Pictures, check_one_each, map_parts, open_pictur
 from skviews.features._metric import appearance_metric, layout_metric
 from skviews.features._pooling import describe
 
-#: The metrics are learnt from at most this many views, and virtual views of them.
-MAX_VIEWS, MAX_VIRTUAL = 2500, 1000
-#: The kinds of those virtual views, and their roll in degrees.
+#: The metrics are learnt from at most this many views, and augmented views of them.
+MAX_VIEWS, MAX_AUGMENTED = 2500, 1000
+#: The kinds of those augmented views, and their roll in degrees.
 KINDS = [
     (),
-    augmentation.STRAINED,
+    augmentation.FORESHORTENED,
     augmentation.RELIT,
     augmentation.PHOTOGRAPHED,
-    augmentation.MISCUT,
+    augmentation.BADLY_MASKED,
 ]
 ROLL = 18.0
 #: The layout's length beside the appearance's, for classifiers that take both at once.
@@ -44,8 +43,8 @@ LAYOUT_SHARE = 0.25
 class ViewDescriptor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Describe the object in a picture by its appearance and by its layout.
 
-    The object is cropped, and histograms of its slopes, spots, outline and colour are
-    counted. *Appearance* pools them in horizontal bands and in rings, which change
+    The object is cropped, and histograms of its gradients, spots, outline and colour
+    are counted. *Appearance* pools them in horizontal bands and in rings, which change
     little as the object turns. *Layout* pools edges on a grid, which tells similar
     objects and viewpoints apart. `fit` learns how much each histogram counts for, and
     projections that suppress roll, light, blur and noise.
@@ -57,13 +56,13 @@ class ViewDescriptor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     color : bool, default=True
         Use colour, if the training pictures have any. Pictures are made grey otherwise.
     background : {"auto", "white", "black"}, float or RGB triple, default="auto"
-        The ground behind the objects, in 0..1. "auto" reads it from each picture.
+        The colour behind the objects, in 0..1. "auto" reads it from each picture.
     image_shape : tuple of int, default=None
         The (h, w) or (h, w, c) of pictures that come as flat rows.
     n_jobs : int, default=None
         How many chunks of pictures to work on at once.
     random_state : int, RandomState or None, default=0
-        Seeds the virtual views.
+        Seeds the augmented views.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -143,10 +142,10 @@ class ViewDescriptor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         pictures = open_pictures(self, X, reset=True)
         labels = np.arange(len(pictures)) if y is None else column_or_1d(y)
         check_one_each(labels, pictures, "y")
-        images, covers, _ = crop_all(
+        images, alphas, _ = crop_all(
             pictures, masks, background=self.background, n_jobs=self.n_jobs
         )
-        return self.fit_crops(images, covers, np.unique(labels, return_inverse=True)[1])
+        return self.fit_crops(images, alphas, np.unique(labels, return_inverse=True)[1])
 
     def fit_transform(
         self, X: Any, y: ArrayLike | None = None, masks: Any = None
@@ -191,37 +190,39 @@ class ViewDescriptor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         sample = np.random.default_rng(seed).permutation(len(images))[:MAX_VIEWS]
         images, masks = with_channels(images[sample], self.n_channels_), masks[sample]
         rows = self._histograms(images, masks)[:, 0]
-        turned, strained, relit, photographed, miscut = map_items(
+        turned, squeezed, relit, photographed, masked = map_items(
             partial(self._changes, images, masks, rows, seed),
             list(enumerate(KINDS)),
             n_jobs=self.n_jobs,
         )
         self.mean_ = rows.mean(axis=0)
         rows, rank = rows - self.mean_, self.n_components
-        mild, harsh = [turned, strained, relit], [relit, photographed, miscut]
+        mild, harsh = [turned, squeezed, relit], [relit, photographed, masked]
         appearance = appearance_metric(rows, codes[sample], np.vstack(mild), rank)
         layout = layout_metric(rows, np.vstack(harsh), rank)
         self.components_ = np.hstack([appearance, LAYOUT_SHARE * layout])
         return self
 
     def transform_crops(
-        self, images: NDArray, masks: NDArray, rolls: Sequence[float] = (0.0,)
+        self, images: NDArray, masks: NDArray, rolls: ArrayLike = (0.0,)
     ) -> NDArray:
         """Describe crops under each of `rolls`, as ``(n, rolls, columns)``."""
-        images = with_channels(images, self.n_channels_)
         if self.components_ is None:
             return (self._pixels(images) - self.mean_)[:, None]
-        rows = self._histograms(images, masks, rolls).reshape(-1, len(self.mean_))
-        rows -= self.mean_
-        return (rows @ self.components_).reshape(len(images), len(rolls), -1)
+        return self._project(self._histograms(images, masks, rolls))
+
+    def _project(self, histograms: NDArray) -> NDArray:
+        rows = histograms.reshape(-1, len(self.mean_)) - self.mean_
+        return (rows @ self.components_).reshape(*histograms.shape[:-1], -1)
 
     def _crop_and_describe(self, pictures: Pictures, masks: Any) -> NDArray:
-        images, covers, _ = crop_all(pictures, masks, background=self.background)
-        return self.transform_crops(images, covers)[:, 0]
+        images, alphas, _ = crop_all(pictures, masks, background=self.background)
+        return self.transform_crops(images, alphas)[:, 0]
 
     def _histograms(
-        self, images: NDArray, masks: NDArray, rolls: Sequence[float] = (0.0,)
+        self, images: NDArray, masks: NDArray, rolls: ArrayLike = (0.0,)
     ) -> NDArray:
+        images = with_channels(images, self.n_channels_)
         return describe(images, masks, rolls, colour=self.n_channels_ == 3)
 
     def _pixels(self, images: NDArray) -> NDArray:
@@ -235,9 +236,9 @@ class ViewDescriptor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         seed: int,
         kind: tuple[int, augmentation.Changes],
     ) -> NDArray:
-        """Measure how far virtual views of one kind move from their real ones."""
-        views = np.arange(min(3 * len(images), MAX_VIRTUAL)) % len(images)
-        images, masks, _ = augmentation.virtual_views(
+        """Measure how far augmented views of one kind move from their real ones."""
+        views = np.arange(min(3 * len(images), MAX_AUGMENTED)) % len(images)
+        images, masks, _ = augmentation.augment(
             images[views], masks[views], kind[1], ROLL, [seed, kind[0]]
         )
         return self._histograms(images, masks)[:, 0] - rows[views]

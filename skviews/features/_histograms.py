@@ -16,12 +16,12 @@ CELLS = 24
 BINS = {
     "area": 2,
     "edge": 8,
-    "crease": 6,
+    "internal edge": 6,
     "outline": 8,
-    "faint slope": 8,
-    "steep slope": 8,
-    "steepness": 7,
-    "rise": 9,
+    "weak gradient": 8,
+    "strong gradient": 8,
+    "gradient magnitude": 7,
+    "vertical gradient": 9,
     "spot": 9,
     "blob": 9,
     "shade": 7,
@@ -32,12 +32,12 @@ N_CHANNELS = sum(BINS.values())
 (
     AREA,
     EDGE,
-    CREASE,
+    INTERNAL,
     OUTLINE,
-    FAINT,
-    STEEP,
-    STEEPNESS,
-    RISE,
+    WEAK,
+    STRONG,
+    MAGNITUDE,
+    VERTICAL,
     SPOT,
     BLOB,
     SHADE,
@@ -124,7 +124,7 @@ def _vote(
 def cell_histograms(m: NDArray, side: int, roll: float, colour: bool) -> NDArray:
     """Count measurements `m` as if the crop were rolled counter-clockwise, in degrees.
 
-    Turning the places and the slopes, and not the pixels, blurs nothing. Returns
+    Turning the positions and the gradients, and not the pixels, blurs nothing. Returns
     ``(CELLS, CELLS, N_CHANNELS)``.
     """
     cos, sin = math.cos(math.radians(roll)), math.sin(math.radians(roll))
@@ -137,16 +137,16 @@ def cell_histograms(m: NDArray, side: int, roll: float, colour: bool) -> NDArray
         row = np.int32(min(max(down[i] + F(CELLS / 2), F(0)), F(CELLS - 1)))
         cells[i] = (row * CELLS + column) * N_CHANNELS
     counts = np.zeros(CELLS * CELLS * N_CHANNELS, F)
-    cover, inside = m[r.COVER], m[r.INSIDE]
+    alpha, inside = m[r.ALPHA], m[r.INSIDE]
 
-    shade = _mix(0.5, m[r.SHADE], 0.0, cover)
-    _vote(counts, cells, AREA, shade, cover, 0)
-    _vote(counts, cells, SHADE, shade, cover, 0)
-    _vote(counts, cells, THICKNESS, m[r.THICKNESS], cover, 0)
+    shade = _mix(0.5, m[r.SHADE], 0.0, alpha)
+    _vote(counts, cells, AREA, shade, alpha, 0)
+    _vote(counts, cells, SHADE, shade, alpha, 0)
+    _vote(counts, cells, THICKNESS, m[r.THICKNESS], alpha, 0)
     _vote(counts, cells, SPOT, _squash(m[r.SPOT], 0.05, True), inside, 0)
     _vote(counts, cells, BLOB, _squash(m[r.BLOB], 0.06, True), inside, 0)
-    rise = _mix(-sin, m[r.FINE_X], cos, m[r.FINE_Y])
-    _vote(counts, cells, RISE, _squash(rise, 0.1, True), inside, 0)
+    vertical = _mix(-sin, m[r.FINE_X], cos, m[r.FINE_Y])
+    _vote(counts, cells, VERTICAL, _squash(vertical, 0.1, True), inside, 0)
 
     length, angle = _polar(m[r.OUTLINE_X], m[r.OUTLINE_Y], turn)
     _vote(counts, cells, OUTLINE, angle, length, 1)
@@ -154,15 +154,15 @@ def cell_histograms(m: NDArray, side: int, roll: float, colour: bool) -> NDArray
     _vote(counts, cells, EDGE, angle, _squash(length, 0.3, False), 1)
     length, angle = _polar(m[r.FINE_X], m[r.FINE_Y], turn)
     sharp = _tent(_squash(length, 0.15, False), 1.0, 0.85, inside)
-    _vote(counts, cells, CREASE, angle, sharp, 2)
+    _vote(counts, cells, INTERNAL, angle, sharp, 2)
     length, angle = _polar(m[r.COARSE_X], m[r.COARSE_Y], turn)
-    steepness = _squash(length, 0.15, False)
-    _vote(counts, cells, STEEPNESS, steepness, inside, 0)
-    _vote(counts, cells, FAINT, angle, _tent(steepness, 0.3, 0.3, inside), 1)
-    _vote(counts, cells, STEEP, angle, _tent(steepness, 0.8, 0.5, inside), 1)
+    magnitude = _squash(length, 0.15, False)
+    _vote(counts, cells, MAGNITUDE, magnitude, inside, 0)
+    _vote(counts, cells, WEAK, angle, _tent(magnitude, 0.3, 0.3, inside), 1)
+    _vote(counts, cells, STRONG, angle, _tent(magnitude, 0.8, 0.5, inside), 1)
     if colour:
         length, angle = _polar(m[r.RED_GREEN], m[r.YELLOW_BLUE], 0.0)
-        _vote(counts, cells, HUE, angle, _tent(length, 1.2, 1.2, cover), 1)
+        _vote(counts, cells, HUE, angle, _tent(length, 1.2, 1.2, alpha), 1)
     return counts.reshape(CELLS, CELLS, N_CHANNELS)
 
 
@@ -170,15 +170,15 @@ def cell_histograms(m: NDArray, side: int, roll: float, colour: bool) -> NDArray
 def palette(m: NDArray, colour: bool) -> NDArray:
     """Count the object's pixels by lightness, then by saturation and hue."""
     counts = np.zeros(LIGHTS + SATURATIONS * HUES, F)
-    whole, cover = np.zeros(m.shape[1], np.int32), m[r.COVER]
-    _vote(counts, whole, (0, LIGHTS), m[r.LIGHT], cover, 0)
+    whole, alpha = np.zeros(m.shape[1], np.int32), m[r.ALPHA]
+    _vote(counts, whole, (0, LIGHTS), m[r.LIGHT], alpha, 0)
     if colour:
         length, hue = _polar(m[r.RED_GREEN], m[r.YELLOW_BLUE], 0.0)
         for i in range(len(length)):
             length[i] = min(np.sqrt(length[i]) * F(6), F(SATURATIONS - 1))
         for level in range(SATURATIONS):
             bins = (LIGHTS + level * HUES, HUES if level else 1)  # Grey has no hue.
-            _vote(counts, whole, bins, hue, _tent(length, float(level), 1.0, cover), 1)
+            _vote(counts, whole, bins, hue, _tent(length, float(level), 1.0, alpha), 1)
     area = 1e-3
     for k in range(LIGHTS):
         area += counts[k]

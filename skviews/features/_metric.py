@@ -1,54 +1,57 @@
 """The learnt metrics: projections that keep identity and suppress what else varies."""
 
+import json
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg
 
 from skviews._core.labels import members
+from skviews._core.pca import principal_axes
 from skviews.features._pooling import column_blocks
 
-#: What each histogram of the appearance counts for, before the catalogue has its say.
-PRIOR = {
-    "area": 0.2,
-    "edge": 0.3,
-    "crease": 0.15,
-    "outline": 0.45,
-    "faint slope": 0.5,
-    "steep slope": 0.2,
-    "steepness": 1.0,
-    "rise": 1.0,
-    "spot": 0.8,
-    "blob": 1.0,
-    "shade": 0.35,
-    "thickness": 0.3,
-    "hue": 0.25,
-    "light": 0.8,
-    "colour": 2.5,
-}
-#: How hard each metric presses on the changes of virtual views, and of viewpoint.
-APPEARANCE_VIRTUAL, APPEARANCE_TURNS, LAYOUT_VIRTUAL = 7.0, 12.0, 10.0
+#: How strongly each metric suppresses the changes of augmentation, and of viewpoint.
+APPEARANCE_AUGMENTED, APPEARANCE_TURNS, LAYOUT_AUGMENTED = 7.0, 12.0, 10.0
 #: Nuisances are sought in this many principal directions.
 WORKING_RANK = 400
 
 
+@cache
+def shipped_prior() -> dict[str, float]:
+    """Read each histogram's weight. ``training/descriptor.py`` learns them."""
+    return json.loads(
+        (files(__package__) / "histogram_weights.json").read_text("utf-8")
+    )
+
+
 def appearance_metric(
-    rows: NDArray, codes: NDArray, changes: NDArray, rank: int
+    rows: NDArray,
+    codes: NDArray,
+    changes: NDArray,
+    rank: int,
+    prior: Mapping[str, float] | None = None,
 ) -> NDArray:
     """Project bands, rings and palette so that all views of an object come together.
 
-    `rows` are centred histograms, and `changes` their differences from virtual views.
-    A histogram counts for more, the more it varies between objects than within them.
+    `rows` are centred histograms, and `changes` their differences from augmented views.
+    A histogram counts for more, the more it varies between objects than within them,
+    times its weight in `prior`.
     """
+    prior = shipped_prior() if prior is None else prior
     turns = _about_class_means(rows, codes)
-    total, within, virtual = (np.square(a).mean(axis=0) for a in (rows, turns, changes))
+    total, within, augmented = (
+        np.square(a).mean(axis=0) for a in (rows, turns, changes)
+    )
     weights = np.zeros(rows.shape[1], np.float32)
     for (pooling, name), columns in column_blocks().items():
-        noise = 0.2 * virtual[columns].sum()
+        noise = 0.2 * augmented[columns].sum()
         spread = total[columns].sum() + 0.25 * noise
         if pooling != "grid" and spread > 0:
-            unsteady = (within[columns].sum() + noise) / spread + 0.05
-            weights[columns] = PRIOR[name] / np.sqrt(spread) / unsteady**0.35
-    nuisances = [(APPEARANCE_VIRTUAL, changes), (APPEARANCE_TURNS, turns)]
+            instability = (within[columns].sum() + noise) / spread + 0.05
+            weights[columns] = prior[name] / np.sqrt(spread) / instability**0.35
+    nuisances = [(APPEARANCE_AUGMENTED, changes), (APPEARANCE_TURNS, turns)]
     return _whitened(rows, changes, weights, nuisances, rank)
 
 
@@ -59,7 +62,7 @@ def layout_metric(rows: NDArray, changes: NDArray, rank: int) -> NDArray:
     for (pooling, _), columns in column_blocks().items():
         if pooling == "grid" and variance[columns].any():
             weights[columns] = 1 / np.sqrt(variance[columns].sum())
-    return _whitened(rows, changes, weights, [(LAYOUT_VIRTUAL, changes)], rank)
+    return _whitened(rows, changes, weights, [(LAYOUT_AUGMENTED, changes)], rank)
 
 
 def _about_class_means(rows: NDArray, codes: NDArray) -> NDArray:
@@ -91,23 +94,14 @@ def _whitened(
     def weighted(table: NDArray) -> NDArray:
         return table[:, used] * (weights[used] / np.float32(np.sqrt(len(table))))
 
-    views, virtual = weighted(rows), weighted(changes)
-    basis = _principal_axes(np.vstack([views, virtual]), WORKING_RANK)
-    # A little of the virtual views keeps a catalogue of one picture from collapsing.
-    signal = np.vstack([views @ basis, 0.05 * virtual @ basis])
+    views, augmented = weighted(rows), weighted(changes)
+    basis = principal_axes(np.vstack([views, augmented]), WORKING_RANK)
+    # A little of the augmented views keeps a catalogue of one picture from collapsing.
+    signal = np.vstack([views @ basis, 0.05 * augmented @ basis])
     noise = np.vstack([each * weighted(table) @ basis for each, table in nuisances])
     variances, axes = np.linalg.eigh(noise.T @ noise / np.square(signal).sum())
     shrink = axes / np.sqrt(1 + np.maximum(variances, 0))
-    shrink = shrink @ _principal_axes(signal @ shrink, rank)
+    shrink = shrink @ principal_axes(signal @ shrink, rank)
     shrink /= np.linalg.norm(signal @ shrink)
     projection[used, : shrink.shape[1]] = weights[used, None] * (basis @ shrink)
     return projection
-
-
-def _principal_axes(table: NDArray, rank: int) -> NDArray:
-    """Give up to `rank` orthonormal columns, the most varying first."""
-    wide = len(table) < table.shape[1]
-    scatter = table @ table.T if wide else table.T @ table
-    variances, axes = linalg.eigh(scatter, driver="evd", check_finite=False)
-    kept = np.flatnonzero(variances > 1e-6 * variances[-1])[::-1][:rank]
-    return table.T @ axes[:, kept] / np.sqrt(variances[kept]) if wide else axes[:, kept]

@@ -1,9 +1,7 @@
 """From the histograms of small cells to those of bands, rings and a coarse grid."""
 
-from collections.abc import Sequence
-
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from skviews._core.compiled import kernel, read_only
 from skviews.features import _histograms as h
@@ -12,22 +10,27 @@ from skviews.features._responses import measure
 F = np.float32
 
 BANDS, RINGS, GRID = 8, 5, 8
-#: The grid keeps only the first histograms: area, edge, crease and outline.
-LAYOUT = h.FAINT[0]
+#: The grid keeps only the first histograms: area, edge, internal edge and outline.
+LAYOUT = h.WEAK[0]
 POOLED = (BANDS + RINGS) * h.N_CHANNELS
 PALETTE = POOLED + GRID * GRID * LAYOUT
 N_COLUMNS = PALETTE + h.LIGHTS + h.SATURATIONS * h.HUES
 
 
 def describe(
-    images: NDArray, masks: NDArray, rolls: Sequence[float], colour: bool
+    images: NDArray, masks: NDArray, rolls: ArrayLike, colour: bool
 ) -> NDArray:
-    """Give ``(n, rolls, N_COLUMNS)`` square roots of the histograms of crops."""
-    out = np.empty((len(images), len(rolls), N_COLUMNS), F)
-    for image, mask, rows in zip(read_only(images), read_only(masks), out, strict=True):
+    """Give ``(n, rolls, N_COLUMNS)`` square roots of the histograms of crops.
+
+    `rolls` is one list for all crops, or one for each.
+    """
+    rolls = np.broadcast_to(rolls, (len(images), np.shape(rolls)[-1]))
+    out = np.empty((*rolls.shape, N_COLUMNS), F)
+    crops = zip(read_only(images), read_only(masks), rolls, out, strict=True)
+    for image, mask, own_rolls, rows in crops:
         measures = measure(image, mask)
         rows[:, PALETTE:] = h.palette(measures, colour)
-        for roll, row in zip(rolls, rows, strict=True):
+        for roll, row in zip(own_rolls, rows, strict=True):
             _pool(h.cell_histograms(measures, len(mask), float(roll), colour), row)
     return np.sqrt(np.maximum(out, 0, out=out), out=out)
 
@@ -49,6 +52,28 @@ def column_blocks() -> dict[tuple[str, str], NDArray]:
     return blocks | {("whole", "light"): light, ("whole", "colour"): colour}
 
 
+def flipped_columns() -> NDArray:
+    """Give 8 orders of the columns, which flip the grid and leave the rest.
+
+    They turn the crop counter-clockwise by 0 to 3 quarters, and then mirror those four.
+    """
+
+    def reordered(grid: NDArray, sign: int, turns: float) -> NDArray:
+        """Give each direction's bin the count from `sign` times it, plus `turns`."""
+        channels = np.arange(LAYOUT)
+        for (first, n_bins), laps in (h.EDGE, 1), (h.INTERNAL, 2), (h.OUTLINE, 1):
+            bins = sign * np.arange(n_bins) + round(turns * laps * n_bins)
+            channels[first : first + n_bins] = first + bins % n_bins
+        return grid[..., channels]
+
+    grid = np.arange(POOLED, PALETTE).reshape(GRID, GRID, LAYOUT)
+    turned = [reordered(np.rot90(grid, k), 1, k / 4) for k in range(4)]
+    mirrored = [reordered(each[:, ::-1], -1, 1 / 2) for each in turned]
+    orders = np.tile(np.arange(N_COLUMNS), (8, 1))
+    orders[:, POOLED:PALETTE] = np.reshape(turned + mirrored, (8, -1))
+    return orders
+
+
 @kernel
 def _pool(counts: NDArray, row: NDArray) -> None:
     """Write the bands, rings and grid to `row`.
@@ -59,9 +84,9 @@ def _pool(counts: NDArray, row: NDArray) -> None:
     in_row, in_column = np.zeros(h.CELLS, F), np.zeros(h.CELLS, F)
     for y in range(h.CELLS):
         for x in range(h.CELLS):
-            cover = counts[y, x, 0] + counts[y, x, 1] + F(1e-6)
-            in_row[y] += cover
-            in_column[x] += cover
+            alpha = counts[y, x, 0] + counts[y, x, 1] + F(1e-6)
+            in_row[y] += alpha
+            in_column[x] += alpha
     area, down, tall = _moments(in_row)
     _, across, wide = _moments(in_column)
     height, radius = 2 * np.sqrt(tall), 2.4 * np.sqrt((tall + wide) / 2)

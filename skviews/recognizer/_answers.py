@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 
 from skviews._image.background import Background
 from skviews._io.sources import NamedPicture, PictureList, Pictures, as_list
@@ -21,8 +21,6 @@ Columns = dict[str, NDArray]
 
 #: No picture of a group makes an object less likely than this, as it may be spoilt.
 LEAST_PROBABILITY = 1e-3
-#: The log odds that a photo's score gives, for each unit above its threshold.
-ODDS_PER_SCORE = 10.0
 ANGLES = "azimuth", "elevation", "roll", "viewpoint_std"
 #: The user's pose, and a pose and camera that lay the mesh on the picture in any case.
 POSES = "pose", "drawn_pose", "drawn_camera"
@@ -145,7 +143,7 @@ class MixedAnswerer(Answerer):
         mesh, presence = self.meshes.weigh(named, cameras)
         photo = self.photos.together(PictureList([p.pixels for p in named]), cameras)
         threshold = self.photos.model.threshold
-        share = expit(ODDS_PER_SCORE * (photo.scores[0] - threshold) - presence)
+        share = expit(logit(photo.scores[0]) - presence)
         probabilities = np.empty((len(named), len(self.has_mesh)))
         probabilities[:, self.has_mesh] = (1 - share) * mesh.probabilities
         probabilities[:, ~self.has_mesh] = share * photo.probabilities

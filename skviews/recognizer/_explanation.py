@@ -67,7 +67,7 @@ def _from_photos(
         pose = model.viewpoints(evidence, np.array([code]))
         (view,), (roll,) = pose["view"], pose["roll"]
         if np.isnan(roll):  # Without viewpoints the roll is found, but not refined.
-            near = evidence.ensemble.neighbours(evidence.predictions, 0, code)
+            near, _ = evidence.ensemble.neighbours(evidence.predictions, 0, code)
             roll = near.rolls[near.views == view][0]
         match = _crop_as_rgba(model.views.images[view], model.views.masks[view])
         drawn[label] = cutout, _rolled(match, roll)

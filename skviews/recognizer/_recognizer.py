@@ -411,9 +411,8 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
             runner_up
                 The second likeliest; None if there is only one.
             score, known
-                Near 1 for a typical view of `label` and near 0 for anything else, and
-                whether that reaches `threshold_`. For a mesh it is the probability that
-                the name is right, strangers included.
+                The probability that the name is right, strangers included, and whether
+                that reaches `threshold_`.
             azimuth, elevation, roll
                 In degrees; NaN for an object with neither a mesh nor viewpoints.
             viewpoint_std

@@ -15,9 +15,9 @@ from skviews._image.crop_stacks import with_channels
 class StoredViews:
     """One entry for each training picture; there may be none."""
 
-    #: ``(n, size, size, 1 or 3)`` uint8: the object on black, times its coverage.
+    #: ``(n, size, size, 1 or 3)`` uint8: the object on black, times its alpha.
     images: NDArray
-    #: ``(n, size, size)`` uint8: its coverage, 0 to 255.
+    #: ``(n, size, size)`` uint8: its alpha, 0 to 255.
     masks: NDArray
     #: ``(n,)``: the object's name.
     labels: NDArray

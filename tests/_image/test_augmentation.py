@@ -14,12 +14,13 @@ def test_a_quarter_turn_is_counter_clockwise():
 
 
 @pytest.mark.parametrize(
-    "changes", [(), augmentation.RELIT, augmentation.PHOTOGRAPHED, augmentation.MISCUT]
+    "changes",
+    [(), augmentation.RELIT, augmentation.PHOTOGRAPHED, augmentation.BADLY_MASKED],
 )
-def test_virtual_views_roll_as_they_report_and_are_never_mirrored(changes):
+def test_augmented_views_roll_as_they_report_and_are_never_mirrored(changes):
     masks = np.zeros((30, 96, 96), np.uint8)
     masks[:, 42:54, 55:90] = 255
-    _, covers, rolls = augmentation.virtual_views(
+    _, covers, rolls = augmentation.augment(
         masks[..., None] // 2, masks, changes, 18, 0
     )
     y, x = np.mgrid[:96, :96] - 47.5

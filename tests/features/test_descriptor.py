@@ -31,6 +31,16 @@ def test_rolls_count_counter_clockwise(crops):
     assert (gaps[:, 0] < 0.2 * gaps[:, 1]).all()
 
 
+@pytest.mark.parametrize("flip", range(8))
+def test_flipping_the_columns_is_flipping_the_pixels(crops, flip):
+    flipped = [np.rot90(each, flip % 4, axes=(1, 2)) for each in crops]
+    flipped = [each[:, :, :: -1 if flip > 3 else 1] for each in flipped]
+    truth = _pooling.describe(*flipped, [0], True)
+    found = _pooling.describe(*crops, [0], True)[:, 0, _pooling.flipped_columns()]
+    gaps = np.abs(found - truth)[..., _pooling.POOLED : _pooling.PALETTE].mean((0, 2))
+    assert gaps[flip] < 0.2 * np.delete(gaps, flip).min()
+
+
 def test_angles_match_arctan2():
     x, y = np.random.default_rng(0).normal(size=(2, 1000)).astype(np.float32)
     lengths, turns = _histograms._polar(x, y, 0.0)

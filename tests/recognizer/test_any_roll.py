@@ -14,11 +14,8 @@ from skviews._core.viewpoints import angle_between
 from skviews._rendering.geometry_map import EDGE, EDGE_COS, EDGE_SIN, NORMAL_X, NORMAL_Y
 from skviews.datasets import make_part_meshes, render_views, view_sphere
 from skviews.detection.gradients import INTERNAL_WEIGHT, gradient_map
-from skviews.recognizer._photos.edge_costs import (
-    RIDGE,
-    combination_residuals,
-    match_edges,
-)
+from skviews.recognizer._photos.combination import RIDGE, combine
+from skviews.recognizer._photos.edge_costs import match_edges
 from skviews.recognizer._photos.registration import Registration
 from skviews.recognizer._photos.retrieval import ViewRetriever
 from skviews.recognizer._views import StoredViews
@@ -127,8 +124,9 @@ def test_a_combination_is_the_minimum_that_a_general_optimiser_finds(seed):
         np.full(4, 0.25),
         constraints={"type": "eq", "fun": lambda w: w.sum() - 1},
     )
-    cost = combination_residuals(offsets[None], np.arange(5)[None] < 4)
-    assert cost[0] == pytest.approx(truth.fun, rel=1e-3)
+    cost, weights = combine(offsets @ offsets.T, np.arange(5) < 4)
+    assert cost == pytest.approx(truth.fun, rel=1e-3)
+    assert_allclose(weights, [*truth.x, 0], atol=2e-3)
 
 
 def test_registration_undoes_a_small_affine_map_but_not_a_hole():
@@ -153,7 +151,6 @@ def test_uneven_catalogues_and_empty_crops_give_finite_costs():
         costs = match_edges(retriever, *query).costs
         assert np.isfinite(costs).all()
         assert costs.argmin() == code
-    assert match_edges(retriever, *blob(2), without=2).costs.min() > 0.02
 
 
 def test_the_kernel_stays_in_bounds():

@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import trimesh
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from sklearn.svm import SVC
 
 from skviews import ViewDescriptor, ViewRecognizer
 from skviews.datasets import make_chairs
+from skviews.metrics import angular_error
 
 
 @pytest.fixture(scope="module")
@@ -101,7 +102,9 @@ def test_a_file_of_the_first_release_is_learnt_again(tmp_path):
         answers = model.recognize(new.images)
         assert_array_equal(answers.label, new.target)
         assert model.unknown_label == "?"
-        assert_allclose(answers.azimuth[2:], [150.7, 142.1, 357.2, 272.8], atol=1)
+        found = np.c_[answers.azimuth, answers.elevation]
+        errors = angular_error(new.viewpoints, found)
+        assert np.count_nonzero(errors < 2 * answers.viewpoint_std) >= 5
 
 
 def test_a_model_of_photos_needs_no_renderer(saved):

@@ -1,6 +1,7 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -46,7 +47,7 @@ def test_names_objects_and_finds_their_viewpoints(model, new):
     assert (table.runner_up != table.label).all()
     errors = angular_error(new.viewpoints, table[["azimuth", "elevation"]])
     assert np.median(errors) < 1.5
-    assert np.mean(errors < 2 * table.viewpoint_std) > 0.75
+    assert np.mean(errors < 2 * table.viewpoint_std) > 0.85
     probabilities = model.predict_proba(new.images)
     assert_allclose(table.probability, probabilities.max(axis=1))
     assert_array_equal(model.classes_[probabilities.argmax(axis=1)], table.label)
@@ -76,30 +77,17 @@ def test_a_grey_catalogue_knows_its_objects_in_another_studio(model):
 def test_answers_do_not_depend_on_batches_threads_or_the_form_of_input(
     model, new, tmp_path
 ):
+    before = joblib.hash(model)
     together = model.recognize(new.images)
-    before = dict(vars(model))
     with ThreadPoolExecutor(2) as pool:
         singly = list(pool.map(model.recognize, new.images[::-6, None] / 255))
-    assert vars(model).keys() == before.keys()
+    assert joblib.hash(model) == before
     assert_allclose([a.score[0] for a in singly], together.score[::-6], atol=1e-3)
     assert_allclose([a.azimuth[0] for a in singly], together.azimuth[::-6], atol=0.1)
     Image.fromarray(new.images[0]).save(tmp_path / "a.png")
     wide = np.pad(new.images[7], [(0, 0), (90, 0)], constant_values=255)
     mixed = model.recognize([tmp_path / "a.png", wide])
     assert_allclose(mixed.score, together.score[[0, 7]], atol=0.02)
-
-
-def test_any_roll_is_found_and_reported():
-    meshes = dict(list(KNOWN.items())[:3])
-    train = render(meshes, view_sphere(60))
-    model = ViewRecognizer(max_roll=180).fit(
-        train.images, train.target, train.viewpoints
-    )
-    rolls = [-170, -95, 40, 130]
-    test = render(meshes, [[20, 15], [140, 30], [200, 20], [310, 35]], roll=rolls)
-    answers = model.recognize(test.images)
-    assert_array_equal(answers.label, test.target)
-    assert np.median(np.abs(answers.roll - test.roll)) < 3
 
 
 @pytest.mark.parametrize(
@@ -114,13 +102,7 @@ def test_a_symmetric_object_alone_has_an_uncertain_viewpoint(shape):
     assert answers.known.all()
 
 
-def test_objects_that_differ_only_in_size_are_confusable(model):
-    small, other = list(KNOWN.values())[:2]
-    meshes = {"small": small, "large": small.copy().apply_scale(3), "other": other}
-    train = render(meshes, view_sphere(12), 96)
-    assert ViewRecognizer().fit(train.images, train.target).confusable_ == [
-        ("large", "small")
-    ]
+def test_different_objects_are_not_confusable(model):
     assert model.confusable_ == []
 
 
@@ -147,7 +129,7 @@ def test_few_and_uneven_views_suffice(counts):
     assert answers.known.all()
 
 
-def test_partial_fit_gives_the_model_of_a_fresh_fit(chairs, new_chair_views):
+def test_a_large_partial_fit_gives_the_model_of_a_fresh_fit(chairs, new_chair_views):
     model = ViewRecognizer()
     for part in (np.s_[:30], np.s_[30:]):
         model.partial_fit(chairs.images[part], chairs.target[part])
@@ -177,6 +159,15 @@ def thumbnails(crops):
 def test_parts_can_be_swapped(chairs, new_chair_views, parts):
     model = ViewRecognizer(**parts).fit(chairs.images, chairs.target)
     assert model.score(new_chair_views.images, new_chair_views.target) > 0.7
+
+
+def test_order_dtype_and_read_only_input_change_no_answer(model, new):
+    expected = model.predict_proba(new.images[:8], return_score=True)
+    floats = np.asfortranarray(new.images[7::-1] / np.float32(255))
+    floats.flags.writeable = False
+    found = pickle.loads(pickle.dumps(model)).predict_proba(floats, return_score=True)
+    for first, second in zip(expected, found, strict=True):
+        assert_allclose(first, second[::-1], atol=2e-3)
 
 
 def test_a_given_classifier_has_the_last_word(chairs):
@@ -225,7 +216,7 @@ def test_coil_from_four_views(real_data):
     photos = load_images(real_data("coil-20-proc"))
     train = photos.viewpoints[:, 0] % 90 == 20
     model = ViewRecognizer().fit(photos.images[train], photos.target[train])
-    assert model.score(photos.images[1::3], photos.target[1::3]) > 0.985
+    assert model.score(photos.images[~train][::4], photos.target[~train][::4]) > 0.985
 
 
 def test_a_second_look_rescues_faces_as_bright_as_the_ground(model):

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews.detection.gradients import gradient_map
+from skviews.recognizer._photos.combination import combine
 from skviews.recognizer._photos.registration import Registration
 from skviews.recognizer._photos.retrieval import Neighbours, ViewRetriever
 
@@ -15,10 +16,6 @@ N_OBJECTS, N_VIEWS = 32, 20
 #: cost, and its share in their log costs.
 N_CLOSE_OBJECTS, N_CLOSE_VIEWS = 5, 10
 CLOSE, CLOSE_SHARE = 1.6, 0.3
-#: Holds back each view's weight, the more so the farther that view is from the query.
-RIDGE = 0.02
-#: Squared distances below this are rounding.
-LEAST = 1e-4
 
 
 class EdgeMatch(NamedTuple):
@@ -31,15 +28,13 @@ class EdgeMatch(NamedTuple):
     roll: float
 
 
-def match_edges(
-    retriever: ViewRetriever, image: NDArray, mask: NDArray, without: int | None = None
-) -> EdgeMatch:
-    """Give each object a cost for one crop, leaving out the stored view `without`."""
+def match_edges(retriever: ViewRetriever, image: NDArray, mask: NDArray) -> EdgeMatch:
+    """Give each object a cost for one crop."""
     geometry = gradient_map(image, mask)
     query = retriever.describe(geometry)
-    views = retriever.shortlist(query, N_OBJECTS, N_VIEWS, without)
+    views = retriever.shortlist(query, N_OBJECTS, N_VIEWS)
     nearest = retriever.neighbours(query, views)
-    costs = combination_residuals(retriever.differences(query, nearest), views >= 0)
+    costs = _residuals(retriever.differences(query, nearest), views >= 0)
     close = costs.argsort()[:N_CLOSE_OBJECTS]
     close = close[costs[close] < CLOSE * costs.min()]
     if len(close) > 1:
@@ -54,20 +49,9 @@ def match_edges(
     return EdgeMatch(query, by_class, float(nearest.rolls[best, distances.argmin()]))
 
 
-def combination_residuals(differences: NDArray, is_present: NDArray) -> NDArray:
-    """Give the squared residual of each object's best linear combination of views.
-
-    `differences` is ``(objects, views, columns)``: each view minus the query. The
-    weights sum to one, and are zero where `is_present` is not set.
-    """
-    grams = (differences @ differences.swapaxes(1, 2)).astype(np.float64)
-    grams *= is_present[:, None] & is_present[..., None]
-    diagonal = np.arange(grams.shape[1])
-    distances = np.where(is_present, grams[:, diagonal, diagonal] + LEAST, 1e3)
-    grams[:, diagonal, diagonal] += RIDGE * distances**2 / distances.min(1)[:, None]
-    # Under the constraint, the least of w'Gw is one over the sum of G's inverse.
-    weights = np.linalg.solve(grams, is_present[..., None].astype(float))
-    return 1 / weights.sum(axis=(1, 2)) + LEAST
+def _residuals(differences: NDArray, is_present: NDArray) -> NDArray:
+    """Combine each object's views, given as ``(objects, views, columns)``."""
+    return combine(differences @ differences.swapaxes(1, 2), is_present)[0]
 
 
 def _registered_costs(
@@ -80,4 +64,4 @@ def _registered_costs(
         if view >= 0:
             own = gradient_map(stored.images[view], stored.masks[view])
             differences[place] = registration.difference(own, chosen.rolls.item(place))
-    return combination_residuals(differences, chosen.views >= 0)
+    return _residuals(differences, chosen.views >= 0)

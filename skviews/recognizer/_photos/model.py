@@ -19,27 +19,26 @@ from skviews._io.sources import Pictures
 from skviews.features import ViewDescriptor
 from skviews.recognizer._locating.locator import Locator
 from skviews.recognizer._matcher import ViewMatcher
-from skviews.recognizer._photos.any_roll import AnyRollEnsemble
-from skviews.recognizer._photos.ensemble import Ensemble, Predictions
-from skviews.recognizer._photos.exemplars import Exemplars, make_exemplars
-from skviews.recognizer._photos.features import fit_features
+from skviews.recognizer._photos.custom import fit_features
+from skviews.recognizer._photos.ensemble import THRESHOLD, Ensemble, Predictions
+from skviews.recognizer._photos.exemplars import Copies, Exemplars, make_exemplars
+from skviews.recognizer._photos.retrieval import ViewRetriever
 from skviews.recognizer._photos.second_look import (
     CONFIDENT,
     add_detection,
     crop_again,
     is_worthwhile,
 )
-from skviews.recognizer._photos.self_test import choose_threshold, find_confusable
 from skviews.recognizer._photos.viewpoints import NO_POSE, Pose, find_pose
 from skviews.recognizer._views import StoredViews
 
 #: Raise it with any change to the descriptor or to the meaning of a learnt array.
-METHOD = 2
+METHOD = 3
 #: From this `max_roll`, shading differs so much from the stored views' that edges
 #: are matched too.
 LARGE_ROLL = 45.0
-#: The metric and the threshold are learnt again once this share of the views, or of
-#: the objects, has come or gone.
+#: The metric is learnt again once this share of the views, or of the objects, has
+#: come or gone.
 MAX_CHANGE = 0.2
 
 
@@ -58,6 +57,17 @@ class Options(NamedTuple):
         """Equal for options that learn the same kind of model."""
         parts = (None if p is None else (type(p), p.get_params()) for p in self[:2])
         return repr([*parts, float(self.max_roll)])
+
+    def describe(
+        self,
+        descriptor: ViewDescriptor,
+        custom: Any,
+        views: StoredViews,
+        copies: Copies,
+    ) -> Exemplars:
+        """Do `make_exemplars`."""
+        arguments = descriptor, custom, views, copies, self.max_roll, self.seed
+        return make_exemplars(*arguments, **self.work("Describing"))
 
     def work(self, title: str) -> dict[str, Any]:
         """Give the keyword arguments of a parallel map."""
@@ -81,7 +91,7 @@ class Evidence:
 
     @property
     def scores(self) -> NDArray:
-        """``(n, classes)``: near 1 for a typical view of a class, else near 0."""
+        """``(n, classes)``: the probability that it is a class, and no stranger."""
         return self.predictions.scores
 
 
@@ -92,38 +102,45 @@ class PhotoModel:
     """
 
     #: The score from which an object is known.
-    threshold: float
+    threshold = THRESHOLD
     #: The pairs of labels that the model cannot tell apart.
     confusable: list[tuple]
     #: The share of the catalogue that has changed since the metric was learnt.
     change: float = 0.0
 
     def __init__(
-        self, views: StoredViews, features: Any, exemplars: Exemplars, options: Options
+        self,
+        views: StoredViews,
+        descriptor: ViewDescriptor,
+        custom: Any,
+        exemplars: Exemplars,
+        options: Options,
     ) -> None:
-        """Build all that is quick to derive from fitted features and exemplars."""
-        self.features, self.max_roll = features, options.max_roll
+        """Build all that is quick to derive. `custom` is the user's own `features`."""
+        self.features = descriptor if custom is None else custom
+        self.max_roll = options.max_roll
         self._options, self._fingerprint = options, options.fingerprint
         codes = self._set_views(views)
-        self.ensemble = self._with_edges(
-            Ensemble(features, exemplars, codes, options.classifier, self.max_roll)
+        self.ensemble = Ensemble(
+            descriptor, custom, options.classifier, exemplars, codes, self.max_roll
         )
+        if self.max_roll >= LARGE_ROLL:
+            self.ensemble = self._with_edges(self.max_roll)
 
     @classmethod
     def learn(cls, views: StoredViews, **arguments: Any) -> Self:
         """Learn from at least one view. `arguments` are the fields of `Options`."""
-        options = Options(**arguments)
+        options, custom = Options(**arguments), None
+        descriptor = ViewDescriptor(n_jobs=options.n_jobs, random_state=options.seed)
+        if isinstance(options.features, ViewDescriptor):
+            descriptor = clone(options.features)
+        elif options.features is not None:
+            custom = fit_features(options.features, views)
         codes = encode_labels(views.labels, min_classes=1)[1]
-        default = ViewDescriptor(n_jobs=options.n_jobs, random_state=options.seed)
-        features = default if options.features is None else clone(options.features)
-        features = fit_features(features, views, codes)
-        work = options.work("Describing")
-        exemplars = make_exemplars(
-            features, views, options.max_roll, options.seed, **work
-        )
-        model = cls(views, features, exemplars, options)
-        model.threshold = choose_threshold(model.ensemble, views, options.seed)
-        model.confusable = model._find_confusable(model.classes)
+        descriptor.fit_crops(views.images, views.masks, codes)
+        exemplars = options.describe(descriptor, custom, views, Copies.suited_to(views))
+        model = cls(views, descriptor, custom, exemplars, options)
+        model._set_confusable([], changed=model.classes)
         return model
 
     def extended(self, views: StoredViews, **arguments: Any) -> Self:
@@ -165,7 +182,6 @@ class PhotoModel:
         header = {
             "method": METHOD,
             "features": self.features,
-            "threshold": self.threshold,
             "confusable": self.confusable,
             "change": self.change,
         }
@@ -194,10 +210,9 @@ class PhotoModel:
         fitted.mean_ = arrays["learnt/mean"]
         fitted.components_ = arrays["learnt/components"]
         exemplars = Exemplars(*(arrays[f"learnt/{f.name}"] for f in fields(Exemplars)))
-        model = cls(views, fitted, exemplars, Options(**arguments))
+        model = cls(views, fitted, None, exemplars, Options(**arguments))
         model.change = float(header["change"])
-        model.threshold = float(header["threshold"])
-        model.confusable = [tuple(pair) for pair in header["confusable"]]
+        model._set_confusable([tuple(pair) for pair in header["confusable"]])
         return model
 
     @property
@@ -225,7 +240,7 @@ class PhotoModel:
         """
         ensemble = self.ensemble
         if any_roll and self.max_roll < 180:
-            ensemble = self._cache.get("any roll", self._any_roll_ensemble)
+            ensemble = self._cache.get("any roll", partial(self._with_edges, 180))
         images = with_channels(images, self.views.images.shape[3])
         return Evidence(ensemble.predict(images, masks), images, masks, ensemble)
 
@@ -274,53 +289,40 @@ class PhotoModel:
         )
         if model.change >= MAX_CHANGE:
             return self.learn(views, **options._asdict())
-        exemplars = make_exemplars(
-            self.features,
-            views.subset(slice(np.count_nonzero(kept), None)),
-            self.max_roll,
-            options.seed,
-            like=self.ensemble.exemplars,
-            **options.work("Describing"),
-        )
-        model.ensemble = self.ensemble.edited(kept, exemplars, codes, views)
+        old = self.ensemble
+        exemplars = old.exemplars.subset(slice(0))
+        if len(added.labels):
+            new = views.subset(slice(-len(added.labels), None))
+            parts = old.descriptor, old.features
+            exemplars = options.describe(*parts, new, old.exemplars.copies)
+        model.ensemble = old.edited(kept, exemplars, codes, views)
         same = set(model.classes.tolist()) - set(added.labels.tolist())
-        model.confusable = sorted(
-            [pair for pair in self.confusable if same.issuperset(pair)]
-            + model._find_confusable(added.labels)
-        )
+        pairs = [pair for pair in self.confusable if same.issuperset(pair)]
+        model._set_confusable(pairs, changed=added.labels)
         return model
 
-    def _find_confusable(self, labels: NDArray) -> list[tuple]:
-        """List the pairs that cannot be told apart, and have one of these labels."""
-        if not len(labels):
-            return []
-        among = np.unique(self.classes.searchsorted(labels))
-        pairs = find_confusable(self.ensemble, self.views, self._options.seed, among)
-        return [tuple(self.classes[list(pair)].tolist()) for pair in pairs]
+    def _set_confusable(self, pairs: list[tuple], changed: Iterable = ()) -> None:
+        """Store these pairs of labels, and find those that have a `changed` label."""
+        codes = {name: code for code, name in enumerate(self.classes.tolist())}
+        among = np.unique([codes[name] for name in changed])
+        found = [(codes[first], codes[second]) for first, second in pairs]
+        found = sorted(found + self.ensemble.find_confusable(among))
+        self.ensemble.set_confusable(np.array(found, np.intp).reshape(-1, 2))
+        self.confusable = [tuple(self.classes[list(pair)].tolist()) for pair in found]
 
-    def _any_roll_ensemble(self) -> Ensemble:
+    def _with_edges(self, max_roll: float) -> Ensemble:
+        """Give the ensemble for a large roll."""
         ensemble = copy(self.ensemble)
-        ensemble.max_roll = 180
-        return self._with_edges(ensemble)
-
-    def _with_edges(self, ensemble: Ensemble) -> Ensemble:
-        """Let the default features and classifier match edges too, at a large roll."""
-        options = self._options
-        is_default = options.features is None and options.classifier is None
-        if (
-            is_default
-            and ensemble.max_roll >= LARGE_ROLL
-            and not is_tiny(self.views.images)
-        ):
-            return AnyRollEnsemble(
-                ensemble, self.views, **options.work("Indexing edges")
-            )
+        if not is_tiny(self.views.images):
+            work = self._options.work("Indexing edges")
+            retriever = ViewRetriever(self.views, ensemble.codes, max_roll, **work)
+            ensemble.max_roll, ensemble.retriever = max_roll, retriever
         return ensemble
 
     def _pose(self, evidence: Evidence, i: int, code: int) -> Pose:
         neighbours = evidence.ensemble.neighbours(evidence.predictions, i, code)
         image, mask = evidence.images[i], evidence.masks[i]
-        return find_pose(self.lcv, self.views.viewpoints, image, mask, neighbours)
+        return find_pose(self.lcv, self.views.viewpoints, image, mask, *neighbours)
 
     def _look_again(
         self, evidence: Evidence, i: int, picture: NDArray, background: Background

@@ -30,7 +30,11 @@ class Registration:
         planes, to_map = _prepare(geometry)
         target = _sample(planes, to_map)
         places = np.linspace(-REACH, REACH, SIDE, dtype=F)
-        dy, dx = np.gradient(target, places[1] - places[0], axis=(0, 1))
+        scale = 0.5 / float(places[1] - places[0])
+        dx, dy = (
+            cv2.Sobel(target, -1, *order, ksize=1, scale=scale)
+            for order in ((1, 0), (0, 1))
+        )
         x, y = places[:, None], places[:, None, None]
         self.target = target.ravel()
         self.jacobian = np.reshape([dx * x, dx * y, dx, dy * x, dy * y, dy], (6, -1))

@@ -10,6 +10,7 @@ from sklearn.utils import gen_batches
 
 from skviews._core.labels import members
 from skviews._core.parallel import map_items
+from skviews._core.pca import principal_axes
 from skviews.detection.descriptor import N_HARMONICS, RADII, describe
 from skviews.detection.gradients import gradient_map
 from skviews.detection.index import ROLLS, TemplateIndex, quantize
@@ -44,7 +45,7 @@ class ViewRetriever:
     ) -> None:
         self.views, self.max_roll = views, max_roll
         sample = slice(None, None, 1 + len(codes) // N_SAMPLES)
-        self.axes = _principal_axes(self._harmonics(sample))
+        self.axes = _projections(self._harmonics(sample))
         batches = list(gen_batches(len(codes), BATCH))
         sets = map_items(self._templates, batches, **work)
         self._set_index(list(sets), codes)
@@ -69,22 +70,14 @@ class ViewRetriever:
         """Give the unit descriptor of a geometry map."""
         return self._project(describe(geometry)[0][None])[0]
 
-    def shortlist(
-        self, query: NDArray, n_objects: int, n_views: int, without: int | None = None
-    ) -> NDArray:
-        """Give the nearest objects' nearest views, as rows that are padded with -1.
-
-        `without` is a view to leave out, which must not be its object's only one.
-        """
+    def shortlist(self, query: NDArray, n_objects: int, n_views: int) -> NDArray:
+        """Give the nearest objects' nearest views, as rows that are padded with -1."""
         similarities = self.index.best_similarities(query)
-        if without is not None:
-            similarities[without] = -np.inf
         best = np.maximum.reduceat(similarities[self._grouped], self._starts)
         owned = [self.views_of[code] for code in np.argsort(-best)[:n_objects]]
         rows = np.full((len(owned), min(n_views, max(map(len, owned)))), -1)
         for row, own in zip(rows, owned, strict=True):
             nearest = own[np.argsort(-similarities[own])[:n_views]]
-            nearest = nearest[np.isfinite(similarities[nearest])]
             row[: len(nearest)] = nearest
         return rows
 
@@ -133,7 +126,7 @@ class ViewRetriever:
         return flat.view(np.complex64).reshape(terms.shape)
 
 
-def _principal_axes(harmonics: NDArray) -> NDArray:
+def _projections(harmonics: NDArray) -> NDArray:
     """Give, for each harmonic, a matrix that weighs its terms and keeps `N_TERMS`."""
     across = np.exp(-0.5 * ((RADII[:, None] - RADII) / RADIAL_BLUR) ** 2)
     along = np.exp(-0.5 * (_ORDERS * ANGULAR_BLUR / (RADII + 0.3)) ** 2)
@@ -142,7 +135,10 @@ def _principal_axes(harmonics: NDArray) -> NDArray:
     weights = np.kron(across * gains[:, None], np.diag(CHANNEL_WEIGHTS)).astype(F)
     norms = np.linalg.norm(harmonics, axis=(1, 2), keepdims=True) + F(1e-9)
     sample = (harmonics / norms).swapaxes(0, 1) @ weights
-    axes = np.linalg.eigh(sample.conj().swapaxes(1, 2) @ sample)[1][..., -N_TERMS:]
+    axes = np.zeros((*weights.shape[:2], N_TERMS), np.complex64)
+    for own, rows, prior in zip(axes, sample, weights, strict=True):
+        # A trace of the weights themselves gives a few views enough axes.
+        own[:] = principal_axes(np.vstack([rows, F(0.003) * prior]), N_TERMS)
     # A unitary mix evens out the terms' sizes, so that `quantize` loses little.
     return (weights @ axes @ dft(N_TERMS, "sqrtn")).astype(np.complex64)
 

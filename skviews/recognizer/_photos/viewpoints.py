@@ -5,18 +5,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skviews._core.viewpoints import angle_between
-from skviews.lcv import Match
+from skviews._core.viewpoints import angle_between, to_directions, to_viewpoints
 from skviews.recognizer._matcher import ViewMatcher
+from skviews.recognizer._photos.combination import combine
 from skviews.recognizer._photos.retrieval import Neighbours
+from skviews.recognizer._photos.weights import shipped_weights
 
-#: A look-alike lies this many degrees from the nearest view, and its description is at
-#: most this many times as far, squared.
-APART, ALIKE = 25.0, 2.0
-#: Matches whose log costs differ by less than this cannot be told apart.
-AMBIGUOUS = 0.25
+#: Viewpoints this many degrees apart are different answers.
+APART = 25.0
+#: The most similar views that each get a patch of the sphere, and the views in one.
+N_PATCHES, PATCH_SIZE = 48, 5
 #: Differences below these are rounding and noise.
-LEAST_DISTANCE, LEAST_RESIDUAL = 0.005, 0.0005
+LEAST_DISTANCE, LEAST_RESIDUAL = 0.002, 0.0005
 #: Twice this covers the sphere.
 MAX_STD = 90.0
 
@@ -34,65 +34,109 @@ class Pose(NamedTuple):
 NO_POSE = Pose(np.nan, np.nan, np.nan, np.nan, -1)
 
 
+class Estimate(NamedTuple):
+    """A pose, and the evidence on how far it may be wrong."""
+
+    pose: Pose
+    #: ``(patches, 2)`` and ``(patches,)``: the viewpoint that best explains the crop
+    #: within each patch, and its residual over the least of them.
+    rivals: NDArray
+    ratios: NDArray
+    #: For `Weights.local_error`.
+    terms: NDArray
+
+    def spread(self, alike: float | NDArray) -> float:
+        """Give the angle to the farthest viewpoint that fits nearly as well.
+
+        A distant twin may lie between stored views while the answer lies on one, so it
+        is also allowed a share of the distance between neighbouring views.
+        """
+        spacing, _, _, residual, contrast = np.exp(self.terms[:5])
+        angles = angle_between(self.pose[:2], self.rivals)
+        is_distant = angles > max(APART, 2 * spacing)
+        # Between sparse views that distance is as large as any, and says nothing.
+        gap = min(contrast / residual, np.median(self.ratios) / 3)
+        allowance = alike * (1 + is_distant * gap)
+        return angles[self.ratios <= 1 + allowance].max()
+
+
 def find_pose(
     lcv: ViewMatcher | None,
     viewpoints: NDArray,
     image: NDArray,
     mask: NDArray,
     neighbours: Neighbours,
+    differences: NDArray,
 ) -> Pose:
-    """Refine the likeliest stored view, and its look-alikes from elsewhere, by LCV.
+    """Give a crop's pose. `differences` are those of the neighbours' descriptions."""
+    if lcv is None or np.isnan(viewpoints[neighbours.views]).all():
+        distances = neighbours.squared_distances
+        is_unposed = np.isnan(viewpoints[neighbours.views, 0])
+        view = neighbours.views[np.lexsort((distances, is_unposed))[0]]
+        azimuth, elevation = viewpoints[view]
+        return Pose(azimuth % 360, elevation, np.nan, np.nan, view)
+    found = estimate_pose(lcv, viewpoints, image, mask, neighbours, differences)
+    weights = shipped_weights()
+    reach = np.exp(found.terms @ weights.local_error) + found.spread(weights.alike)
+    return found.pose._replace(viewpoint_std=min(reach / 2, MAX_STD))
 
-    If any of the object's views have viewpoints, only those count.
-    """
-    is_posed = ~np.isnan(viewpoints[neighbours.views]).any(axis=1)
-    if is_posed.any():
-        neighbours = Neighbours(*(column[is_posed] for column in neighbours))
-    angles = viewpoints[neighbours.views]
-    distances = neighbours.squared_distances + LEAST_DISTANCE
-    if lcv is None or not is_posed.any():
-        nearest = distances.argmin()
-        azimuth, elevation = angles[nearest]
-        return Pose(azimuth % 360, elevation, np.nan, np.nan, neighbours.views[nearest])
-    starts = _starts(angles, distances)
+
+def estimate_pose(
+    lcv: ViewMatcher,
+    viewpoints: NDArray,
+    image: NDArray,
+    mask: NDArray,
+    neighbours: Neighbours,
+    differences: NDArray,
+) -> Estimate:
+    """Refine the nearest view with a viewpoint, and its best look-alike, by LCV."""
+    order = _distinct(viewpoints[neighbours.views], neighbours.squared_distances)
+    views, rolls, distances = (column[order] for column in neighbours)
+    angles = viewpoints[views]
+    rivals, residuals = _fit_patches(angles, differences[order])
+    starts = [0]
+    is_apart = angle_between(angles[0], angles[: len(residuals)]) > APART
+    is_apart &= angle_between(angles[0], rivals) > APART
+    if (is_apart & (residuals < 2 * distances[0] + LEAST_DISTANCE)).any():
+        starts.append(int(np.where(is_apart, residuals, np.inf).argmin()))
     matches = [
-        lcv.match(image, near=neighbours.views[i], roll=neighbours.rolls[i], mask=mask)
-        for i in starts
+        lcv.match(image, near=views[i], roll=rolls[i], mask=mask) for i in starts
     ]
-    residuals = np.array([match.residual for match in matches]) + LEAST_RESIDUAL
-    costs = np.log(residuals * np.sqrt(distances[starts]))
-    best = matches[costs.argmin()]
-    std = _calibrated_std(best, angles, distances)
-    alternatives = [
-        m.viewpoint
-        for m, c in zip(matches, costs, strict=True)
-        if c < costs.min() + AMBIGUOUS
-    ]
-    std += angle_between(best.viewpoint, alternatives).max() / 2
-    azimuth, elevation = best.viewpoint
-    view = neighbours.views[starts[costs.argmin()]]
-    return Pose(azimuth, elevation, best.roll, min(std, MAX_STD), view)
-
-
-def _calibrated_std(match: Match, angles: NDArray, distances: NDArray) -> float:
-    """Give half the angle that nine errors in ten stay within, look-alikes aside.
-
-    The posterior alone is too sharp where stored views are far apart, or hardly differ.
-    The powers come from a quantile regression on photos and renders.
-    """
-    distinct = np.unique(angles @ (1, 1j), return_index=True)[1]
-    gaps = np.sort(angle_between(match.viewpoint, angles[distinct]))
+    costs = np.array([match.residual for match in matches]) + LEAST_RESIDUAL
+    best = (costs * np.sqrt(residuals[starts])).argmin()
+    match, start = matches[best], starts[best]
+    gaps = np.sort(angle_between(match.viewpoint, angles))
     spacing = gaps[:2].sum() if len(gaps) > 1 else 180.0
-    change = np.sort(distances)[:3][-1]
-    return 0.035 * match.viewpoint_std**1.4 * spacing**1.2 / change**0.42
+    disagreement = angle_between(match.viewpoint, rivals[start])
+    contrast = distances[:3][-1] + LEAST_DISTANCE
+    terms = np.log([spacing, 1 + gaps[0], 1 + disagreement, residuals[start], contrast])
+    # Near a pole a change of azimuth looks like a roll.
+    nearness = np.sin(np.radians(match.viewpoint[1])) ** 4
+    return Estimate(
+        Pose(*match.viewpoint, match.roll, np.nan, views[start]),
+        rivals,
+        residuals / residuals.min(),
+        np.r_[terms, nearness, 1],
+    )
 
 
-def _starts(angles: NDArray, distances: NDArray) -> list[int]:
-    """Pick the nearest view, then the best and the farthest of its look-alikes."""
-    nearest = int(distances.argmin())
-    apart = angle_between(angles[nearest], angles)
-    alike = np.flatnonzero((apart > APART) & (distances < ALIKE * distances[nearest]))
-    if not len(alike):
-        return [nearest]
-    picks = nearest, alike[distances[alike].argmin()], alike[apart[alike].argmax()]
-    return list(dict.fromkeys(picks))
+def _distinct(angles: NDArray, distances: NDArray) -> NDArray:
+    """Give the nearest view from each viewpoint, the nearest first."""
+    order = distances.argsort(kind="stable")
+    order = order[~np.isnan(angles[order, 0])]
+    return order[np.sort(np.unique(angles[order] @ (1, 1j), return_index=True)[1])]
+
+
+def _fit_patches(angles: NDArray, differences: NDArray) -> tuple[NDArray, NDArray]:
+    """Combine each of the first views with those around it on the sphere.
+
+    The distance to a single view depends on where it happens to lie. The residual of a
+    patch does not, so the twins of a symmetric object's view fit equally well.
+    """
+    directions = to_directions(angles)
+    cosines = directions[:N_PATCHES] @ directions.T
+    patches = np.argsort(-cosines, axis=1, kind="stable")[:, :PATCH_SIZE]
+    own = differences[patches]
+    residuals, weights = combine(own @ own.swapaxes(1, 2), patches >= 0)
+    found = np.vecdot(weights.clip(0)[..., None], directions[patches], axis=1)
+    return to_viewpoints(found), residuals + LEAST_DISTANCE
