@@ -62,6 +62,8 @@ class Ensemble:
 
     #: Matches edges too, which a large roll needs: it changes the shade of every face.
     retriever: ViewRetriever | None = None
+    #: A sparse matrix from each class to itself and its confusable ones, or None.
+    _twins: Any
 
     def __init__(
         self,
@@ -216,7 +218,7 @@ class Ensemble:
     def _set_exemplars(self, exemplars: Exemplars, codes: NDArray) -> None:
         self.exemplars, self.codes, self.views_of = exemplars, codes, members(codes)
         self._n_views = np.bincount(codes)
-        self._twins: Any = None
+        self._twins = None
         #: None for tiny pictures.
         self.verifier = None
         if exemplars.histograms.shape[1]:

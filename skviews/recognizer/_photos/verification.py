@@ -62,7 +62,7 @@ class Verifier:
         self, histograms: NDArray, noise: NDArray, views_of: list[NDArray]
     ) -> None:
         self.histograms, self.views_of = read_only(histograms), views_of
-        hues = histograms[:, _BOUNDS[_HUE] : _BOUNDS[_HUE + 1]].any(axis=1)
+        hues = histograms[:, _BOUNDS[_HUE] : _BOUNDS[_HUE + 1]].max(axis=1)
         #: The objects that were learnt without colour, which match any.
         self.is_grey = np.array([not hues[views].any() for views in views_of])
         noise = np.array([noise[views].mean(axis=0) for views in views_of])

@@ -111,9 +111,10 @@ def estimate_pose(
     contrast = distances[:3][-1] + LEAST_DISTANCE
     terms = np.log([spacing, 1 + gaps[0], 1 + disagreement, residuals[start], contrast])
     # Near a pole a change of azimuth looks like a roll.
-    nearness = np.sin(np.radians(match.viewpoint[1])) ** 4
+    azimuth, elevation = match.viewpoint
+    nearness = np.sin(np.radians(elevation)) ** 4
     return Estimate(
-        Pose(*match.viewpoint, match.roll, np.nan, views[start]),
+        Pose(azimuth, elevation, match.roll, np.nan, views[start]),
         rivals,
         residuals / residuals.min(),
         np.r_[terms, nearness, 1],
@@ -138,5 +139,5 @@ def _fit_patches(angles: NDArray, differences: NDArray) -> tuple[NDArray, NDArra
     patches = np.argsort(-cosines, axis=1, kind="stable")[:, :PATCH_SIZE]
     own = differences[patches]
     residuals, weights = combine(own @ own.swapaxes(1, 2), patches >= 0)
-    found = np.vecdot(weights.clip(0)[..., None], directions[patches], axis=1)
+    found = (weights.clip(0)[:, None] @ directions[patches])[:, 0]
     return to_viewpoints(found), residuals + LEAST_DISTANCE
