@@ -14,9 +14,8 @@ F: Any = np.float32
 
 #: Each light is sampled in this many directions, one for each pixel of a 2 x 2 block.
 N_SAMPLES = 4
-#: The side of a shadow map in pixels, and the distance of its camera in radii.
-SHADOW_SIZE, SHADOW_DISTANCE = 112, 50.0
-SHADOW_FOCAL = SHADOW_SIZE / 2.1 * SHADOW_DISTANCE
+#: The distance of a shadow map's camera, and the width that it sees, in radii.
+SHADOW_DISTANCE, SHADOW_WIDTH = 50.0, 2.1
 
 
 class Lights(NamedTuple):
@@ -54,6 +53,7 @@ def illuminate(
     bevel: float,
     bumps: NDArray,
     random: np.random.Generator,
+    shadow_size: int = 112,
 ) -> Illumination:
     """Light a render. The table touches the shape, and has the normal `up`.
 
@@ -76,7 +76,7 @@ def illuminate(
     scatter = random.normal(size=(len(lights.radii), N_SAMPLES, 3))
     samples = lights.directions[:, None] + 0.6 * lights.radii[:, None, None] * scatter
     frames = _frames(samples)
-    shadows = _shadow_maps(vertices, shape.faces, frames)
+    shadows = _shadow_maps(vertices, shape.faces, frames, shadow_size)
     sizes = np.hypot(lights.radii, roughness)
     softness = (0.15 * lights.radii + roughness) / sizes
     arrays = lights.directions, sizes, softness, lights.colors
@@ -92,14 +92,16 @@ def _frames(directions: NDArray) -> NDArray:
     return np.stack([right, np.cross(forward, right), forward], axis=-2).astype(F)
 
 
-def _shadow_maps(vertices: NDArray, faces: NDArray, frames: NDArray) -> NDArray:
-    shadows = np.empty((*frames.shape[:2], SHADOW_SIZE, SHADOW_SIZE), F)
-    unused, middle = np.empty(shadows.shape[2:], np.int32), (SHADOW_SIZE - 1) / 2
+def _shadow_maps(
+    vertices: NDArray, faces: NDArray, frames: NDArray, size: int
+) -> NDArray:
+    shadows = np.empty((*frames.shape[:2], size, size), F)
+    focal = size / SHADOW_WIDTH * SHADOW_DISTANCE
+    unused, middle = np.empty(shadows.shape[2:], np.int32), (size - 1) / 2
     for index in np.ndindex(frames.shape[:2]):
         points = vertices @ frames[index].T
         points[:, 2] += SHADOW_DISTANCE
-        intrinsics = SHADOW_FOCAL, SHADOW_FOCAL, middle, middle
-        rasterize(points, faces, *intrinsics, shadows[index], unused)
+        rasterize(points, faces, focal, focal, middle, middle, shadows[index], unused)
     return shadows
 
 
@@ -107,12 +109,12 @@ def _shadow_maps(vertices: NDArray, faces: NDArray, frames: NDArray) -> NDArray:
 def _is_lit(
     x: float, y: float, z: float, frames: NDArray, shadows: NDArray, i: int, j: int
 ) -> bool:
-    m = frames[i, j]
+    m, size = frames[i, j], shadows.shape[2]
     depth = m[2, 0] * x + m[2, 1] * y + m[2, 2] * z + F(SHADOW_DISTANCE)
-    zoom, middle = F(SHADOW_FOCAL) / depth, F(SHADOW_SIZE / 2)
+    zoom, middle = F(size / SHADOW_WIDTH * SHADOW_DISTANCE) / depth, F(size / 2)
     u = (m[0, 0] * x + m[0, 1] * y + m[0, 2] * z) * zoom + middle
     v = (m[1, 0] * x + m[1, 1] * y + m[1, 2] * z) * zoom + middle
-    if not (0 <= u < SHADOW_SIZE and 0 <= v < SHADOW_SIZE):
+    if not (0 <= u < size and 0 <= v < size):
         return True
     return shadows[i, j, np.uintp(v), np.uintp(u)] * (depth - F(0.005)) < 1
 

@@ -6,16 +6,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.compiled import kernel
-from skviews.detection.descriptor import N_HARMONICS
 
 F = np.float32
 
-#: The clockwise angles, in radians, by which a template is turned.
-ROLLS = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 #: Templates are compared in blocks that fit the cache.
 BLOCK = 128
-_ANGLES = np.outer(ROLLS, range(N_HARMONICS))
-_PHASES = np.hstack([np.cos(_ANGLES), np.sin(_ANGLES)]).astype(F)
+#: A template is tried at this many rolls for each of its harmonics.
+ROLLS_A_HARMONIC = 3
+
+
+def roll_angles(n_harmonics: int) -> NDArray:
+    """Give the clockwise angles, in radians, by which templates are turned."""
+    return np.linspace(0, 2 * np.pi, ROLLS_A_HARMONIC * n_harmonics, endpoint=False)
+
+
+def roll_phases(n_harmonics: int) -> NDArray:
+    """Give the matrix from a product's real and imaginary harmonics to its rolls."""
+    angles = np.outer(roll_angles(n_harmonics), range(n_harmonics))
+    return np.hstack([np.cos(angles), np.sin(angles)]).astype(F)
 
 
 def quantize(descriptors: NDArray) -> NDArray:
@@ -30,6 +38,7 @@ class TemplateIndex:
 
     def __init__(self, sets: Sequence[NDArray]) -> None:
         self.templates = np.concatenate(sets)
+        self._phases = roll_phases(self.templates.shape[1])
         #: The set that each template comes from.
         self.owners = np.repeat(np.arange(len(sets)), [len(each) for each in sets])
         squares = np.einsum("ijk,ijk->i", self.templates, self.templates, dtype=F)
@@ -40,25 +49,25 @@ class TemplateIndex:
 
     def best_similarities(self, query: NDArray) -> NDArray:
         """Give each template's cosine with a unit descriptor, at its best roll."""
-        products = _best_products(self._blocks, query.view(F), _PHASES)
+        products = _best_products(self._blocks, query.view(F), self._phases)
         return products[: len(self._scales)] * self._scales
 
     def similarities(self, query: NDArray, chosen: NDArray) -> NDArray:
-        """Give some templates' cosines at each of `ROLLS`."""
+        """Give some templates' cosines at each of `roll_angles`."""
         templates = self.templates[chosen].astype(F).view(np.complex64)
         spectra = np.vecdot(query, templates) * self._scales[chosen, None]
-        return np.hstack([spectra.real, spectra.imag]) @ _PHASES.T
+        return np.hstack([spectra.real, spectra.imag]) @ self._phases.T
 
 
 @kernel
 def _best_products(blocks: NDArray, query: NDArray, phases: NDArray) -> NDArray:
     best = np.full((len(blocks), BLOCK), -np.inf, F)
-    spectra = np.empty((2 * N_HARMONICS, BLOCK), F)
+    spectra = np.empty((2 * len(query), BLOCK), F)
     products = np.empty((len(phases), BLOCK), F)
     for block in range(len(blocks)):
         spectra.fill(0)
-        for k in range(N_HARMONICS):
-            real, imaginary = spectra[k], spectra[N_HARMONICS + k]
+        for k in range(len(query)):
+            real, imaginary = spectra[k], spectra[len(query) + k]
             for term in range(0, query.shape[1], 2):
                 a, b = query[k, term], query[k, term + 1]
                 first, second = blocks[block, k, term], blocks[block, k, term + 1]

@@ -147,15 +147,17 @@ def _stacked(rows: list[tuple]) -> Templates:
     return Templates(quantize(descriptors), rotations, frames)
 
 
-def render_view(shape: Shape, rotation: NDArray) -> tuple[NDArray, ...]:
+def render_view(
+    shape: Shape, rotation: NDArray, size: int = SIZE
+) -> tuple[NDArray, ...]:
     """Give the map of a shape that fills the frame, with its pose and intrinsics."""
     x, y, z = rotation.astype(np.float32) @ shape.vertices.T
     rays = np.stack([x, y]) / (z + DISTANCE)
     low, high = rays.min(axis=1), rays.max(axis=1)
-    focal = (SIZE - 5) / ((high - low).max() + 1e-6)
-    centre = (SIZE - 1) / 2 - focal * (low + high) / 2
+    focal = (size - 5) / ((high - low).max() + 1e-6)
+    centre = (size - 1) / 2 - focal * (low + high) / 2
     intrinsics = np.array([focal, focal, *centre], np.float64)
     pose = make_poses(rotation, [0, 0, DISTANCE])
-    buffers = render(shape, pose, intrinsics, SIZE, SIZE)
+    buffers = render(shape, pose, intrinsics, size, size)
     edges = find_edges(buffers, shape.colors, intrinsics)
     return draw_map(buffers, edges, 1), pose, intrinsics
