@@ -1,0 +1,189 @@
+"""Stored photos in scenes: their templates, and a candidate's affine warp.
+
+The linear combination of views refines the last candidates further.
+"""
+
+import cmath
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from skviews._core.viewpoints import angle_between
+from skviews._image.boxes import box_of
+from skviews._rendering import edges as columns
+from skviews.detection.clutter import embedding, views
+from skviews.detection.clutter.candidates import Candidate
+from skviews.detection.clutter.comparison import FILL, FINE, flow_constraints
+from skviews.detection.clutter.scan import Proposal, Templates
+from skviews.detection.clutter.scene import Scene
+from skviews.lcv import Match
+
+#: What a step's shear costs, against the same movement by scale or roll.
+STIFFNESS = 0.3
+#: The side of the window in which views are combined.
+LCV_SIDE = 128
+#: A roll is estimated to within this many degrees.
+ROLL_TOLERANCE = 10
+
+
+@dataclass(eq=False)
+class FindablePhotos:
+    """The stored views of one object, and their templates for the scan."""
+
+    #: Square uint8 crops on black, their alpha, and their pixels to a training pixel.
+    images: NDArray
+    masks: NDArray
+    scales: NDArray
+    #: ``(n, 2)``, NaN where there is none.
+    viewpoints: NDArray
+    #: In degrees, for each view.
+    max_rolls: NDArray
+    #: Called as `LCVTemplateClassifier.match`, with one of these views as `near`.
+    match: Callable[..., Match]
+    templates: Templates = field(init=False)
+
+    def __post_init__(self) -> None:
+        described = list(map(embedding.photo_harmonics, self.images, self.masks))
+        self.templates = Templates.of(
+            described, np.radians(self.max_rolls + ROLL_TOLERANCE)
+        )
+
+    def natural_radii(self) -> NDArray:
+        """Give each view's RMS radius in the pixels of its training picture."""
+        return self.templates.places[:, 2] * self.masks.shape[1] / 2 / self.scales
+
+    def place(self, scene: Scene, proposal: Proposal) -> "PhotoCandidate":
+        """Give the warp that lays a view's mask where it is proposed."""
+        half = self.masks.shape[1] / 2
+        x, y, radius = self.templates.places[proposal.template] * half
+        turn = cmath.rect(proposal.radius / radius, proposal.roll)
+        warp = np.array(
+            [[turn.real, -turn.imag, 0], [turn.imag, turn.real, 0], [0, 0, 1]]
+        )
+        warp[:2, 2] = proposal.centroid - warp[:2, :2] @ [
+            x + half - 0.5,
+            y + half - 0.5,
+        ]
+        return PhotoCandidate(scene, proposal, self, warp)
+
+
+@dataclass(eq=False)
+class PhotoCandidate(Candidate):
+    """A stored view, warped into the scene."""
+
+    photos: FindablePhotos
+    #: The 3 x 3 affine map from the stored crop's pixels to the scene's.
+    warp: NDArray
+    #: Once finished: the best combination of views, and its window's map to the scene.
+    match: Match | None = None
+    lcv_to_picture: NDArray = field(init=False)
+
+    @property
+    def circle(self) -> tuple[float, float, float]:
+        """About where it lies: a centre's x and y, and a radius, in pixels."""
+        half = self.photos.masks.shape[1] / 2
+        x, y = self.warp[:2] @ [half, half, 1]
+        return (
+            x,
+            y,
+            2 * half * abs(self._turn) * self.photos.templates.places[self._view, 2],
+        )
+
+    @property
+    def roll(self) -> float:
+        """The counter-clockwise turn from the stored view, in degrees."""
+        return -float(np.degrees(cmath.phase(self._turn)))
+
+    def angle_to(self, other: Self) -> float:
+        """Give the larger of the changes in roll and in viewpoint."""
+        roll = abs((self.roll - other.roll + 180) % 360 - 180)
+        if self._view == other._view:
+            return roll
+        turn = angle_between(*self.photos.viewpoints[[self._view, other._view]])
+        return max(roll, float(np.nan_to_num(turn, nan=180)))
+
+    def finish(self) -> Self:
+        """Combine the neighbouring views to fit the pixels, and compare with that."""
+        self.lcv_to_picture = self._frame(LCV_SIDE)
+        box = np.array(box_of(self._warped(self.lcv_to_picture, LCV_SIDE)[1] > 64))
+        pixels = self.scene.square(self.lcv_to_picture, LCV_SIDE)[..., :3]
+        options = {"roll": self.roll, "box": box, "loss": "robust"}
+        self.match = self.photos.match(pixels, near=self._view, **options)
+        return self.step(FINE)
+
+    @property
+    def _view(self) -> int:
+        return int(self.proposal.template)
+
+    @property
+    def _turn(self) -> complex:
+        (a, b, _), (c, d, _) = self.warp[:2]
+        return complex(a + d, c - b) / 2
+
+    def _frame(self, side: int) -> NDArray:
+        """Give the map to the scene of a window round the view."""
+        points = cv2.findNonZero(self.photos.masks[self._view]).astype(np.float32)
+        points = cv2.transform(cv2.convexHull(points), self.warp[:2]).reshape(-1, 2)
+        low, high = points.min(axis=0), points.max(axis=0)
+        step = ((high - low).max() + 1) / (FILL * side)
+        x, y = (low + high) / 2 - step * (side - 1) / 2
+        return np.array([[step, 0, x], [0, step, y], [0, 0, 1]], float)
+
+    def _warped(self, to_picture: NDArray, side: int) -> list[NDArray]:
+        warp = np.linalg.solve(to_picture, self.warp)[:2]
+        stored = self.photos.images[self._view], self.photos.masks[self._view]
+        return [cv2.warpAffine(each, warp, (side, side)) for each in stored]
+
+    def _draw(self, side: int) -> None:
+        if self.match is None:
+            self.to_picture = self._frame(side)
+            drawn = self._warped(self._frame(LCV_SIDE), LCV_SIDE)
+        else:
+            zoom = LCV_SIDE / side
+            shift = (zoom - 1) / 2
+            self.to_picture = self.lcv_to_picture @ [
+                [zoom, 0, shift],
+                [0, zoom, shift],
+                [0, 0, 1],
+            ]
+            planes = self.match.paint.transpose(1, 2, 0), self.match.coverage
+            drawn = [cv2.convertScaleAbs(each, alpha=255) for each in planes]
+        image, alpha = (
+            cv2.resize(each, (side, side), interpolation=cv2.INTER_AREA)
+            for each in drawn
+        )
+        self.view = views.photo_view(np.atleast_3d(image), alpha)
+        self.pixels = self.scene.square(self.to_picture, side)
+
+    def _move(self) -> None:
+        """Fit shift, scale, roll and shear to the flow, by weighted least squares."""
+        if self.match is not None:
+            return
+        side = len(self.view)
+        steps = (np.arange(side // views.CELL) + 0.5) * views.CELL - side / 2
+        points = np.dstack([*np.meshgrid(steps, steps), np.zeros((len(steps),) * 2)])
+        rows, found = flow_constraints(*self.comparison, points)
+        x, y = rows[:, columns.POINT : columns.POINT + 2].T
+        u, v = rows[:, [columns.NORMAL_X, columns.NORMAL_Y]].T
+        design = np.array(
+            [u, v, u * x + v * y, v * x - u * y, u * x - v * y, u * y + v * x]
+        )
+        weighted = design * found[:, 1] * rows[:, columns.WEIGHT]
+        normal = weighted @ design.T
+        ridge = 1e-3 + normal[2:4, 2:4].trace() / 2 * np.array(
+            [0, 0, 0.01, 0.01, STIFFNESS, STIFFNESS]
+        )
+        dx, dy, *change = np.linalg.solve(
+            normal + np.diag(ridge), weighted @ found[:, 0]
+        )
+        a, b, c, d = np.clip(change, -0.25, 0.25)
+        step, middle = (
+            np.array([[1 + a + c, d - b, dx], [d + b, 1 + a - c, dy], [0, 0, 1]]),
+            (side - 1) / 2,
+        )
+        step[:2, 2] += middle - step[:2, :2].sum(axis=1) * middle
+        self.warp = self.to_picture @ step @ np.linalg.solve(self.to_picture, self.warp)

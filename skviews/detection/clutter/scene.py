@@ -1,0 +1,82 @@
+"""The picture that is searched, at every size at which it is needed."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from skviews.detection.clutter.embedding import OUTSIDE
+from skviews.detection.windows import Picture, resized
+
+
+class Scene:
+    """A picture, and a pyramid of it in half octaves. Threads may share it."""
+
+    def __init__(self, picture: Picture, *, in_color: bool = True) -> None:
+        self.picture = picture
+        red, green, blue = cv2.split(picture.pixels[::2, ::2])
+        #: Whether colours count: not if the scene or the catalogue is grey.
+        self.in_color = in_color and bool((red != green).any() or (red != blue).any())
+        self._levels: dict[int, tuple[NDArray, NDArray, NDArray]] = {}
+
+    @property
+    def size(self) -> NDArray:
+        """The width and height."""
+        return self.picture.frame[2:]
+
+    def level(self, number: int) -> tuple[NDArray, NDArray]:
+        """Give RGBA reduced by ``sqrt(2) ** number``, and its exact zoom in x and y."""
+        return self._level(number)[:2]
+
+    def window(
+        self, rotation: NDArray, matrix: NDArray, side: int
+    ) -> tuple[NDArray, NDArray]:
+        """Give the RGBA that a pinhole camera sees, if turned by `rotation`.
+
+        Also give the homography that takes its corners to the scene's pixels.
+        """
+        real = self.picture.camera
+        pixels, _, camera = self._level_for(real.matrix[0, 0] / matrix[0, 0])
+        rays = cv2.initUndistortRectifyMap(
+            np.eye(3), real.distortion, rotation.T, matrix, (side, side), cv2.CV_32FC2
+        )[0]
+        places = cv2.transform(rays, camera[:2])
+        corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]], np.float32) * (side - 1)
+        seen = cv2.transform(rays[:: side - 1, :: side - 1], real.matrix[:2])
+        return (
+            cv2.remap(pixels, places, None, cv2.INTER_LINEAR, borderValue=OUTSIDE),
+            cv2.getPerspectiveTransform(corners, seen.reshape(4, 2)),
+        )
+
+    def square(self, to_picture: NDArray, side: int) -> NDArray:
+        """Give the RGBA of a window, from the 3 x 3 affine map of its pixels."""
+        pixels, zoom, _ = self._level_for(to_picture[0, 0])
+        warp = zoom[:, None] * to_picture[:2]
+        warp[:, 2] += (zoom - 1) / 2
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(
+            pixels, warp, (side, side), None, flags, borderValue=OUTSIDE
+        )
+
+    def _level_for(self, step: float) -> tuple[NDArray, NDArray, NDArray]:
+        """Give the coarsest level that has all the detail for pixels `step` apart."""
+        return self._level(max(math.floor(2 * math.log2(step)), 0))
+
+    def _level(self, number: int) -> tuple[NDArray, NDArray, NDArray]:
+        if number not in self._levels:
+            size = np.rint(self.size * 2 ** (-number / 2)).clip(1).astype(int)
+            source = self._level(number - 2)[0] if number > 3 else self.picture.pixels
+            method = cv2.INTER_AREA if number > 0 else cv2.INTER_LINEAR
+            pixels = cv2.resize(source, size.tolist(), interpolation=method)
+            if number <= 3:
+                if not self.in_color:
+                    pixels = cv2.transform(pixels, np.full((3, 3), 1 / 3))
+                pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
+            zoom = size / self.size
+            self._levels[number] = (
+                pixels,
+                zoom,
+                resized(self.picture.camera, zoom).matrix,
+            )
+        return self._levels[number]
