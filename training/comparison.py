@@ -26,8 +26,8 @@ BATCHES, FINE_SHARE = {COARSE: 24, FINE: 12}, 0.15
 #: What new trials show: the right thing, it turned over, a thing like it, or anything
 #: anywhere.
 SHARES = {"right": 0.62, "turned": 0.12, "similar": 0.16, "anything": 0.1}
-#: The errors of a start from the scan: in radians, in radii, and of the log distance.
-TURN_STD, SHIFT_STD, ZOOM_STD = 0.2, 0.08, 0.09
+#: The errors of a start from the scan: in radians, in RMS radii, and of log distance.
+TURN_STD, SHIFT_STD, ZOOM_STD = 0.2, 0.14, 0.09
 #: The turns about a shape's own axes that are most easily confused with none.
 TURNS = Rotation.from_rotvec(
     np.pi * np.kron([[1], [0.5], [-0.5], [0.3], [-0.3]], np.eye(3))
@@ -88,7 +88,9 @@ class Trials:
             size * TURN_STD * random.normal(size=3) * [1, 1, 0.8]
         )
         trial.pose[:3, :3] = turn.as_matrix() @ trial.pose[:3, :3]
-        trial.pose[:2, 3] += random.normal(0, size * SHIFT_STD, 2)
+        trial.pose[:2, 3] += random.normal(
+            0, size * SHIFT_STD * instance["place"][2], 2
+        )
         trial.pose[:3, 3] *= np.exp(random.normal(0, size * ZOOM_STD))
         return trial
 

@@ -24,26 +24,49 @@ N_HIDDEN = 192
 N_SHAPE = N_RINGS * N_CHANNELS
 
 
-def template_weights(n_inputs):
-    """Give the starting weights of `embedding.embed`."""
-    gains = 1 + torch.arange(N_HARMONICS)[:, None, None] / 2
-    linear = {
-        name: 0.25 * gains * torch.randn(N_HARMONICS, n_inputs, N_TERMS)
-        for name in ("real", "imaginary")
-    }
-    sizes = (
-        n_inputs + N_HARMONICS * N_TERMS,
-        N_HIDDEN,
-        N_HIDDEN,
-        (N_HARMONICS + 1) * N_TERMS,
-    )
-    dense = {
-        name: torch.randn(before + 1, after) / before**0.5
-        for name, before, after in zip(
-            ("first", "second", "third"), sizes, sizes[1:], strict=False
+class TemplateWeights:
+    """The weights of `embedding.embed`, as a fixed start plus what is learnt.
+
+    Contrast alone is slow to find what two random maps could share. So the templates
+    start as their principal components and their mean colour.
+    """
+
+    def __init__(self, harmonics):
+        n_inputs = harmonics.shape[-1]
+        emphasis = np.r_[
+            np.tile([3, 2, 2, 1, 0.7, 0.7], N_RINGS), np.tile([1, 1, 1, 0], 4)
+        ]
+        rows = (harmonics * emphasis).swapaxes(0, 1)
+        variances, axes = np.linalg.eigh(rows.conj().mT @ rows / len(harmonics))
+        axes = (axes * variances.clip(1e-9)[:, None] ** -0.2)[..., -N_TERMS:]
+        axes *= emphasis[:, None]
+        direct = np.zeros((n_inputs, 2 * N_TERMS))
+        direct[N_SHAPE:, :3] = np.tile(
+            np.eye(4, 3) - np.outer([1, 1, 1, 0], [0.2] * 3), (4, 1)
         )
-    }
-    return {name: value.requires_grad_() for name, value in (linear | dense).items()}
+        self.start = {"real": axes.real, "imaginary": axes.imag, "direct": 0.8 * direct}
+        spread = np.sqrt((abs(harmonics) ** 2).mean(axis=0))[..., None]
+        steps = 0.15 / (spread + 0.3 * spread.mean(axis=1, keepdims=True))
+        self.steps = {"real": steps, "imaginary": steps, "direct": steps[0]}
+        sizes = (
+            n_inputs + N_HARMONICS * N_TERMS,
+            N_HIDDEN,
+            N_HIDDEN,
+            (N_HARMONICS + 1) * N_TERMS,
+        )
+        for i, name in enumerate(["first", "second", "third"]):
+            noise = torch.randn(sizes[i] + 1, sizes[i + 1]).numpy() / sizes[i] ** 0.5
+            self.start[name], self.steps[name] = noise * (0.1 if i == 2 else 1), 1
+        self.start, self.steps = (
+            {name: torch.tensor(np.array(value, F)) for name, value in each.items()}
+            for each in (self.start, self.steps)
+        )
+        self.learnt = {
+            k: torch.zeros_like(v, requires_grad=True) for k, v in self.start.items()
+        }
+
+    def __call__(self):
+        return {k: v + self.steps[k] * self.learnt[k] for k, v in self.start.items()}
 
 
 def changed(harmonics, mix, is_mirrored):
@@ -100,7 +123,9 @@ def train_scan(data, n_steps, seed):
     """Yield the weights as they are learnt."""
     torch.manual_seed(seed)
     random, model = np.random.default_rng(seed), TorchUNet(NETWORK)
-    weights = template_weights(data.bank["harmonics"].shape[-1])
+    weights = TemplateWeights(
+        data.bank["harmonics"][:, :4].reshape(-1, *data.bank.dtype["harmonics"].shape)
+    )
     phases = torch.from_numpy(roll_phases(N_HARMONICS))
     starts = np.flatnonzero(np.diff(data.instances["scene"])) + 1
     by_scene = np.split(data.instances, starts)
@@ -138,7 +163,7 @@ def train_scan(data, n_steps, seed):
             -1, *harmonics.shape[1:]
         )
         harmonics = np.concatenate([harmonics, changed(rivals, mix, is_mirrored)])
-        templates = embedding.embed(torch.from_numpy(harmonics), weights, torch)
+        templates = embedding.embed(torch.from_numpy(harmonics), weights(), torch)
 
         out = model(inputs).flatten(0, 2)
         found = out[cells].float()
@@ -152,14 +177,19 @@ def train_scan(data, n_steps, seed):
         errors = abs(found[:, 1:4] - torch.from_numpy(places.astype(F)))
         return [
             (logits.flatten(1).logsumexp(1) - own).mean(),
+            2 * (1 - (queries * templates.flatten(1)[which].detach()).sum(1)).mean(),
             12 * functional.binary_cross_entropy_with_logits(odds[counted], truth),
             (errors * torch.tensor([2, 2, 4])).mean(),
         ]
 
-    for _ in optimize(model, batch_losses, n_steps, weights.values(), ns_steps=4):
+    for _ in optimize(
+        model, batch_losses, n_steps, weights.learnt.values(), ns_steps=4
+    ):
         folded = model.folded()
         folded["head"][-1, embedding.OBJECTNESS] -= 3
-        yield folded | {name: w.detach().half().numpy() for name, w in weights.items()}
+        yield folded | {
+            name: w.detach().half().numpy() for name, w in weights().items()
+        }
 
 
 def similarities(queries, templates, phases):

@@ -22,7 +22,7 @@ from skviews.datasets import make_part_meshes, render_views, view_sphere
 from skviews.detection import weights as shipped
 from skviews.detection.calibration import STRANGER_SHARE, simulated_picture
 from skviews.detection.matching import EDGES, MEASURES, Search
-from skviews.detection.reports import tilt_std
+from skviews.detection.placement import tilt_std
 from skviews.detection.retrieval import Retriever
 from skviews.detection.templates import MeshObject, Sampling
 from skviews.detection.weights import Weights
@@ -154,7 +154,7 @@ def fit_edge_error(trials):
         trial.search.polish(first)
         if (error := trial.errors([first])[0]) < RIGHT:
             measures.append([first.measures[EDGES]])
-            ratios.append(np.log(error / 2 / tilt_std(first) + 1e-3))
+            ratios.append(np.log(error / 2 / tilt_std(first.information, False) + 1e-3))
     model = QuantileRegressor(quantile=0.9, alpha=0).fit(measures, ratios)
     return np.r_[model.intercept_, model.coef_]
 

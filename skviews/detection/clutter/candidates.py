@@ -1,8 +1,9 @@
 """A candidate: an object at a place in a scene, which each comparison moves."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,16 @@ from skviews.detection.clutter import comparison, views
 from skviews.detection.clutter.comparison import Comparison, compare
 from skviews.detection.clutter.scan import Proposal, Templates
 from skviews.detection.clutter.scene import Scene
+
+
+class Report(NamedTuple):
+    """How an object lies, as in a `Detection`."""
+
+    azimuth: float
+    elevation: float
+    roll: float
+    viewpoint_std: float
+    pose: NDArray
 
 
 @dataclass(eq=False)
@@ -72,6 +83,14 @@ class Candidate(ABC):
         """Give the degrees between two candidates of one object, despite symmetry."""
 
     @abstractmethod
+    def report(self, look_alikes: Sequence[Self], *, canonical: bool) -> Report:
+        """Tell how it lies. `look_alikes` fit about as well, and include it."""
+
+    @abstractmethod
+    def mask(self) -> NDArray:
+        """Give its pixels in the user's picture, hidden ones included."""
+
+    @abstractmethod
     def _draw(self, side: int) -> None:
         """Set `pixels`, `view` and `to_picture`."""
 
@@ -83,12 +102,19 @@ class Candidate(ABC):
 class Findable(Protocol):
     """An object as the search of scenes takes it: a mesh, or stored photos."""
 
-    @property
-    def templates(self) -> Templates:
-        """Its views."""
+    def describe(self) -> Templates:
+        """Make the templates, on which the other methods rest."""
 
-    def natural_radii(self) -> NDArray:
-        """Give each template's RMS radius in pixels, at a scale of 1."""
+    def radii(self, templates: Templates) -> NDArray:
+        """Give each template's RMS radius: in pixels at a scale of 1, and in units."""
+
+    @property
+    def colors(self) -> tuple[NDArray, NDArray] | None:
+        """Its colours in 0..1 and their weights; None if it may have any."""
+
+    @property
+    def is_grey(self) -> bool:
+        """Whether only its brightness is known."""
 
     def place(self, scene: Scene, proposal: Proposal) -> Candidate:
         """Lay a template on the scene."""

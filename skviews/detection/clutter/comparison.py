@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from skviews._core.compiled import kernel
 from skviews._rendering import edges as columns
-from skviews.detection.clutter import views
+from skviews.detection.clutter import cues, views
 from skviews.detection.clutter.views import CELL
 from skviews.detection.u_net import UNet
 
@@ -23,7 +23,8 @@ F = np.float32
 #: of its precision, with the diagonal as logs; and the log odds that the cell shows,
 #: that the view is right, and that the cell is where it belongs.
 FLOW, PRECISION, VISIBLE, RIGHT, IN_PLACE = slice(0, 2), slice(2, 5), 5, 6, 7
-NETWORK = UNet("comparison", 7 + views.N_CHANNELS, (32, 48, 80, 112), CELL, 48, 8)
+N_INPUTS = 7 + views.N_CHANNELS + cues.N_CHANNELS
+NETWORK = UNet("comparison", N_INPUTS, (32, 48, 80, 112), CELL, 48, 8)
 #: The sides of the windows that it learnt from, and the share that a view spans.
 COARSE, FINE, FILL = 64, 96, 0.76
 
@@ -41,7 +42,9 @@ def network_input(pixels: NDArray, view: NDArray) -> NDArray:
     """Join a view and a window's uint8 RGBA, whose alpha is 0 outside the scene."""
     outside = 1 - pixels[..., 3:] * F(1 / 255)
     photo = views.photo_channels(cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB))
-    return np.concatenate([photo, outside, view], axis=2)
+    return np.concatenate(
+        [photo, outside, view, cues.tracking_cues(photo, view)], axis=2
+    )
 
 
 def compare(pixels: NDArray, view: NDArray) -> Comparison:

@@ -83,7 +83,8 @@ def embed(harmonics: Any, weights: Mapping[str, Any], xp: Any = np) -> Any:
         hidden = hidden if name == "third" else hidden.clip(0)
     gains = 1 + xp.tanh(hidden[:, 2 * N_TERMS :]).reshape(len(terms), -1, N_TERMS, 1)
     rest = (terms[:, 1:] * gains).reshape(len(terms), -1)
-    rows = xp.hstack([hidden[:, : 2 * N_TERMS], rest])
+    first = hidden[:, : 2 * N_TERMS] + harmonics[:, 0].real @ weights["direct"]
+    rows = xp.hstack([first, rest])
     rows = rows / ((rows**2).sum(-1)[:, None] + 1e-6) ** 0.5
     return rows.reshape(-1, N_HARMONICS, 2 * N_TERMS)
 

@@ -1,21 +1,25 @@
 """Meshes in scenes: their templates, and the six parameters of a candidate's pose."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from skviews._io.mesh_checks import face_normals
 from skviews._rendering import edges as columns
 from skviews.datasets import view_sphere
 from skviews.detection.clutter import embedding, views
-from skviews.detection.clutter.candidates import Candidate
+from skviews.detection.clutter.candidates import Candidate, Report
 from skviews.detection.clutter.comparison import FILL, flow_constraints
 from skviews.detection.clutter.scan import Proposal, Templates
 from skviews.detection.clutter.scene import Scene
+from skviews.detection.placement import Placement, silhouette, tilt_std
 from skviews.detection.templates import Sampling
-from skviews.geometry import make_poses, rotation_from_viewpoint
+from skviews.geometry import make_poses, rotation_from_viewpoint, transform_points
 from skviews.pose.gauss_newton import N_PARAMETERS, gauss_newton_step
 from skviews.pose.meshes import MeshModel
 
@@ -25,6 +29,7 @@ N_VIEWS = 200
 NATURAL_RADIUS = 120
 #: No candidate comes nearer to the camera, in radii.
 NEAREST = 1.3
+FLOW_ERROR = 3.0
 _DIRECTIONS = rotation_from_viewpoint(view_sphere(100, hemisphere="full"))[:, 2]
 
 
@@ -33,27 +38,48 @@ class FindableMesh:
 
     def __init__(self, model: MeshModel, sampling: Sampling) -> None:
         self.model, self.has_colors = model, model.has_colors
-        sampling = sampling._replace(n_views=min(sampling.n_views, N_VIEWS))
-        self.rotations = sampling.rotations(model.symmetries)
+        self.sampling = sampling._replace(n_views=min(sampling.n_views, N_VIEWS))
         vertices = model.shape.vertices
         #: The vertices that are enough to frame it.
         self.extremes = vertices[np.unique((_DIRECTIONS @ vertices.T).argmax(axis=1))]
-        described = [
-            embedding.mesh_harmonics(model.shape, self.has_colors, rotation)
-            for rotation in self.rotations
-        ]
-        self.templates = Templates.of(described, sampling.rolls(self.rotations))
 
-    def natural_radii(self) -> NDArray:
-        """Give each template's RMS radius in pixels, at a scale of 1."""
-        return NATURAL_RADIUS * self.templates.places[:, 2]
+    @cached_property
+    def rotations(self) -> NDArray:
+        """Those of the templates."""
+        return self.sampling.rotations(self.model.symmetries)
+
+    def describe(self) -> Templates:
+        """Render and embed the templates, whose places are in radii."""
+        shape, rotations = self.model.shape, self.rotations
+        described = [
+            embedding.mesh_harmonics(shape, self.has_colors, r) for r in rotations
+        ]
+        self.templates = Templates.of(
+            described, rotations, self.sampling.rolls(rotations)
+        )
+        return self.templates
+
+    def radii(self, templates: Templates) -> NDArray:
+        """Give each template's RMS radius: in pixels at a scale of 1, and in units."""
+        return np.outer([NATURAL_RADIUS, self.model.radius], templates.places[:, 2])
+
+    @cached_property
+    def colors(self) -> tuple[NDArray, NDArray] | None:
+        """Its faces' colours and areas, if it has colours of its own."""
+        vertices, faces, _, colors = self.model.shape
+        areas = np.linalg.norm(face_normals(vertices, faces), axis=1)
+        return (colors, areas) if self.has_colors else None
+
+    @property
+    def is_grey(self) -> bool:
+        """Never: a grey mesh is a grey object, and a plain one may have any colour."""
+        return False
 
     def place(self, scene: Scene, proposal: Proposal) -> "MeshCandidate":
         """Give the pose in which a template's mask lies where it is proposed."""
         camera = scene.picture.camera
         x, y = camera.normalize(proposal.centroid[None])[0]
         distance = np.sqrt(1 + x * x + y * y)
-        axis = np.array([-y, x, 0]) * np.arccos(1 / distance) / (np.hypot(x, y) + 1e-12)
         # Away from the axis, the picture is stretched.
         focal = np.sqrt(camera.matrix[0, 0] * camera.matrix[1, 1]) * distance**1.5
         *centroid, radius = self.templates.places[proposal.template]
@@ -61,7 +87,22 @@ class FindableMesh:
         depth = max(focal * radius / proposal.radius, NEAREST)
         rotation = roll @ self.rotations[proposal.template]
         pose = make_poses(rotation, [*(-roll[:2, :2] @ centroid), depth])
-        return MeshCandidate(scene, proposal, self, cv2.Rodrigues(axis)[0], pose)
+        return MeshCandidate(scene, proposal, self, _facing(x, y), pose)
+
+    def in_pose(self, scene: Scene, pose: NDArray, code: int = 0) -> "MeshCandidate":
+        """Take a pose of the mesh before the scene's own camera."""
+        pose = self.model.shape_pose(pose)
+        points = scene.picture.camera.project(transform_points(pose, self.extremes))
+        low, high = points.min(axis=0), points.max(axis=0)
+        if not ((low < scene.size) & (high > 0)).all():
+            raise ValueError(
+                "In this pose the mesh is outside the picture, or not wholly in front "
+                "of the camera. Check the pose's units and direction."
+            )
+        rotation = _facing(*pose[:2, 3] / pose[2, 3])
+        proposal = Proposal(0, code, 0, 0, (low + high) / 2, (high - low).max() / 3)
+        seen = make_poses(rotation.T, np.zeros(3)) @ pose
+        return MeshCandidate(scene, proposal, self, rotation, seen)
 
 
 @dataclass(eq=False)
@@ -95,6 +136,31 @@ class MeshCandidate(Candidate):
         ).max()
         return float(np.degrees(np.arccos(np.clip((trace - 1) / 2, -1, 1))))
 
+    @property
+    def placement(self) -> Placement:
+        """Its pose, to be reported."""
+        return Placement(self.mesh.model, self.scene.picture, self.rotation, self.pose)
+
+    def report(self, look_alikes: Sequence[Self], *, canonical: bool) -> Report:
+        """Give its angles and pose; if `canonical`, those nearest to upright."""
+        found, sampling = self.placement, self.mesh.sampling
+        possible = [
+            self.rotation.T @ each.rotation @ each.pose[:3, :3] for each in look_alikes
+        ]
+        error = FLOW_ERROR * tilt_std(self.information, found.picture.is_calibrated)
+        std = found.viewpoint_std(error, possible, sampling)
+        found = found.canonical(sampling) if canonical else found
+        return Report(*found.angles(sampling), std, found.mesh_pose())
+
+    def mask(self) -> NDArray:
+        """Give its pixels in the scene, hidden ones included."""
+        shape, picture = self.mesh.model.shape, self.scene.picture
+        points = transform_points(self.pose, shape.vertices) * [1, 1, self.zoom]
+        pixels = picture.camera.project(points @ self.rotation.T)
+        return silhouette(
+            (pixels + 0.5) * picture.zoom - 0.5, shape.faces, self.scene.shape
+        )
+
     def _draw(self, side: int) -> None:
         x, y, z = self.pose[:3, :3] @ self.mesh.extremes.T + self.pose[:3, 3:]
         rays = np.stack([x, y]) / z
@@ -118,3 +184,9 @@ class MeshCandidate(Candidate):
         self.information = gauss_newton_step(*step)
         self.zoom *= before / self._intrinsics[0]
         self.pose[2, 3] = max(self.pose[2, 3], NEAREST)
+
+
+def _facing(x: float, y: float) -> NDArray:
+    """Give the least rotation that takes the optical axis to the ray (x, y, 1)."""
+    off_axis = np.hypot(x, y) + 1e-12
+    return cv2.Rodrigues(np.array([-y, x, 0]) * np.arctan(off_axis) / off_axis)[0]

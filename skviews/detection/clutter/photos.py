@@ -4,28 +4,34 @@ The linear combination of views refines the last candidates further.
 """
 
 import cmath
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
 
 from skviews._core.viewpoints import angle_between
 from skviews._image.boxes import box_of
 from skviews._rendering import edges as columns
 from skviews.detection.clutter import embedding, views
-from skviews.detection.clutter.candidates import Candidate
+from skviews.detection.clutter.candidates import Candidate, Report
 from skviews.detection.clutter.comparison import FILL, FINE, flow_constraints
 from skviews.detection.clutter.scan import Proposal, Templates
 from skviews.detection.clutter.scene import Scene
+from skviews.detection.placement import MAX_STD
+from skviews.geometry import rotation_from_viewpoint
 from skviews.lcv import Match
 
 #: What a step's shear costs, against the same movement by scale or roll.
 STIFFNESS = 0.3
 #: The side of the window in which views are combined.
 LCV_SIDE = 128
+#: The alpha from which a pixel is the object's, low enough for thin parts.
+LEAST_ALPHA = 0.4
 #: A roll is estimated to within this many degrees.
 ROLL_TOLERANCE = 10
 
@@ -46,15 +52,36 @@ class FindablePhotos:
     match: Callable[..., Match]
     templates: Templates = field(init=False)
 
-    def __post_init__(self) -> None:
+    def describe(self) -> Templates:
+        """Embed the views, whose places are in halves of a crop's side."""
         described = list(map(embedding.photo_harmonics, self.images, self.masks))
+        # Views with no viewpoint are taken to lie far apart.
+        rotations = Rotation.random(
+            len(described), np.random.default_rng(0)
+        ).as_matrix()
+        if (is_posed := ~np.isnan(self.viewpoints[:, 0])).any():
+            rotations[is_posed] = rotation_from_viewpoint(self.viewpoints[is_posed])
         self.templates = Templates.of(
-            described, np.radians(self.max_rolls + ROLL_TOLERANCE)
+            described, rotations, np.radians(self.max_rolls + ROLL_TOLERANCE)
         )
+        return self.templates
 
-    def natural_radii(self) -> NDArray:
-        """Give each view's RMS radius in the pixels of its training picture."""
-        return self.templates.places[:, 2] * self.masks.shape[1] / 2 / self.scales
+    def radii(self, templates: Templates) -> NDArray:
+        """Give each view's RMS radius: in its training picture's pixels, and NaN."""
+        in_crop = templates.places[:, 2] * self.masks.shape[1] / 2
+        return np.outer([1, np.nan], in_crop / self.scales)
+
+    @cached_property
+    def colors(self) -> tuple[NDArray, NDArray]:
+        """Some of its pixels' colours, and their alpha."""
+        alpha = self.masks[:, ::4, ::4].reshape(-1, 1) + 1e-3
+        pixels = self.images[:, ::4, ::4].reshape(len(alpha), -1)
+        return np.broadcast_to(pixels / alpha, (len(alpha), 3)), alpha[:, 0]
+
+    @cached_property
+    def is_grey(self) -> bool:
+        """Whether the photos are grey, whatever the object is."""
+        return not np.ptp(self.colors[0], axis=1).any()
 
     def place(self, scene: Scene, proposal: Proposal) -> "PhotoCandidate":
         """Give the warp that lays a view's mask where it is proposed."""
@@ -114,6 +141,32 @@ class PhotoCandidate(Candidate):
         options = {"roll": self.roll, "box": box, "loss": "robust"}
         self.match = self.photos.match(pixels, near=self._view, **options)
         return self.step(FINE)
+
+    def report(self, look_alikes: Sequence[Self], *, canonical: bool) -> Report:
+        """Give the angles of the combination of views."""
+        assert self.match is not None
+        no_pose = np.full((4, 4), np.nan)
+        azimuth, elevation = viewpoint = self.match.viewpoint
+        if np.isnan(azimuth):
+            return Report(np.nan, np.nan, np.nan, np.nan, no_pose)
+        others = [each.match.viewpoint for each in look_alikes if each.match]
+        std = 2 * self.match.viewpoint_std + 1
+        std += np.nanmax(angle_between(viewpoint, others)) / 2
+        return Report(azimuth, elevation, self.match.roll, min(std, MAX_STD), no_pose)
+
+    def mask(self) -> NDArray:
+        """Give the finished view's pixels in the scene, hidden ones included."""
+        assert self.match is not None
+        mask, zoom = np.zeros(self.scene.shape, bool), self.scene.picture.zoom
+        warp = zoom[:, None] * self.lcv_to_picture[:2]
+        warp[:, 2] += (zoom - 1) / 2
+        corners = (warp @ [[0, LCV_SIDE], [0, LCV_SIDE], [1, 1]]).T
+        (x0, y0), (x1, y1) = corners.clip(0, mask.shape[::-1]).astype(int).tolist()
+        if x0 < x1 and y0 < y1:
+            warp[:, 2] -= x0, y0
+            alpha = cv2.warpAffine(self.match.coverage, warp, (x1 - x0, y1 - y0))
+            mask[y0:y1, x0:x1] = alpha >= min(LEAST_ALPHA, self.match.coverage.max())
+        return mask
 
     @property
     def _view(self) -> int:

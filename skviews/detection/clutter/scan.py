@@ -1,36 +1,42 @@
-"""The scan: every place and size of a scene, against the templates of every object."""
+"""Proposals: the objects that each place of a scene may show, and in which views."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_expit
+from scipy.spatial.transform import Rotation
 
-from skviews._core.parallel import map_items
+from skviews._core.parallel import map_chunks
 from skviews.detection.clutter import embedding
-from skviews.detection.clutter.embedding import N_HARMONICS, NETWORK, RADIUS
+from skviews.detection.clutter.cells import Cells
+from skviews.detection.clutter.colors import Backprojection
 from skviews.detection.clutter.scene import Scene
-from skviews.detection.clutter.views import photo_channels
 from skviews.detection.index import TemplateIndex, quantize, roll_angles
-from skviews.detection.u_net import BLOCK
 
 F = np.float32
 
-ROLLS = roll_angles(N_HARMONICS)
-#: A level is scanned in bands of about this many pixels, which overlap by these rows.
-BAND, OVERLAP = 200_000, 32
-#: The cells that are compared with templates: so many, and more for a larger scan.
-LEAST_CELLS, CELL_SHARE = 150, 0.04
-#: The templates that one cell proposes, and the most of one object.
-PER_CELL, PER_OBJECT = 12, 4
+ROLLS = roll_angles(embedding.N_HARMONICS)
+TURNS = Rotation.from_rotvec(np.outer(ROLLS, [0, 0, 1])).as_matrix()
+#: What `Scanner.measure` tells of an object at a cell. Only the last costs much.
+MEASURES = (
+    "objectness",
+    "has colors",
+    "log share",
+    "share",
+    "share around",
+    "similarity",
+)
+#: The cells that are compared with so many templates. With more, it falls as the root.
+N_CELLS, N_TEMPLATES = 1200, 1600
+#: The pairs of cell and object that propose views: for each of so many objects, and in
+#: all.
+OWN_PAIRS, N_FAVOURITES, N_PAIRS = 25, 10, 200
+#: The views that a pair proposes, and the degrees between them.
+N_POSES, APART = 6, 28
 #: The scan tells a size to within this log of a ratio.
 SIZE_TOLERANCE = 0.2
-#: The weight of a cell's log objectness, against its template's log likelihood.
-OBJECTNESS_WEIGHT = 1.0
 
 
 class Templates(NamedTuple):
@@ -39,24 +45,19 @@ class Templates(NamedTuple):
     embeddings: NDArray
     #: ``(n, 3)``: the x and y of the mask's centroid, and its RMS radius.
     places: NDArray
+    #: ``(n, 3, 3)``: what tells how far apart two views are.
+    rotations: NDArray
     #: The largest roll at which it is tried, in radians.
     max_rolls: NDArray
 
     @classmethod
-    def of(cls, described: Sequence[tuple], max_rolls: NDArray) -> "Templates":
+    def of(
+        cls, described: Sequence[tuple], rotations: NDArray, max_rolls: NDArray
+    ) -> "Templates":
         """Embed pairs of harmonics and place."""
         harmonics, places = map(np.array, zip(*described, strict=True))
-        rows = embedding.embed(harmonics, NETWORK.weights)
-        return cls(quantize(rows.view(np.complex64)), places, max_rolls)
-
-
-class Cells(NamedTuple):
-    """What the network says of some cells, in the scene's pixels."""
-
-    log_objectness: NDArray
-    centroids: NDArray
-    radii: NDArray
-    embeddings: NDArray
+        rows = embedding.embed(harmonics, embedding.NETWORK.weights)
+        return cls(quantize(rows.view(np.complex64)), places, rotations, max_rolls)
 
 
 class Proposal(NamedTuple):
@@ -73,103 +74,124 @@ class Proposal(NamedTuple):
 
 
 class Scanner:
-    """The templates of a catalogue, a set for each object, in one index."""
+    """A catalogue's templates in one index, and each object's colours or None."""
 
-    def __init__(self, sets: Sequence[Templates]) -> None:
+    def __init__(
+        self, sets: Sequence[Templates], histograms: Sequence[NDArray | None]
+    ) -> None:
+        self.sets, self.histograms = sets, histograms
         self.index = TemplateIndex([each.embeddings for each in sets])
-        self.max_rolls = np.concatenate([each.max_rolls for each in sets])
         self.starts = np.searchsorted(self.index.owners, range(len(sets)))
 
     def propose(
-        self, scene: Scene, radii: NDArray, n_jobs: int | None
+        self,
+        scene: Scene,
+        cells: Cells,
+        radii: NDArray,
+        weights: NDArray,
+        n_jobs: int | None,
     ) -> list[Proposal]:
         """Give the likeliest templates and places, the best first.
 
-        `radii` holds each template's least and greatest RMS radius in pixels.
+        `radii` holds each template's least and greatest RMS radius in pixels, and
+        `weights` turns `MEASURES` into log odds.
         """
-        bands = list(_bands(scene, *radii_range(radii)))
-        if not bands:
-            return []
-        parts = list(map_items(partial(_scan_band, scene), bands, n_jobs=n_jobs))
-        cells = Cells(*map(np.concatenate, zip(*parts, strict=True)))
-        count = LEAST_CELLS + int(CELL_SHARE * len(cells.radii))
-        chosen = np.argsort(-cells.log_objectness, kind="stable")[:count]
-        bounds = (np.log(radii.T) + [[-SIZE_TOLERANCE], [SIZE_TOLERANCE]]).astype(F)
-        match = partial(self._match, cells, bounds)
-        chunks = np.array_split(chosen, 8)
+        bounds = (
+            np.log(radii.T.clip(1e-3)) + [[-SIZE_TOLERANCE], [SIZE_TOLERANCE]]
+        ).astype(F)
+        priors = np.column_stack(
+            [each @ weights[:-1] for each in self.priors(scene, cells)]
+        )
+        sizes = np.log(cells.radii)[:, None]
+        least, greatest = (
+            np.minimum.reduceat(bounds[0], self.starts),
+            np.maximum.reduceat(bounds[1], self.starts),
+        )
+        priors[(sizes < least) | (sizes > greatest)] = -np.inf
+        # Each object has an equal say in which cells are compared.
+        ranks = (-priors).argsort(axis=0, kind="stable").argsort(axis=0)
+        ranks[np.isinf(priors)] = len(ranks)
+        count = int(
+            N_CELLS
+            * min(N_TEMPLATES / len(radii), 1) ** 0.5
+            * max(len(ranks) / 4000, 1)
+        )
+        chosen = ranks.min(axis=1).argsort(kind="stable")[:count]
+        cells = cells.take(chosen)
+        scores = priors[chosen] + weights[-1] * self.similarities(cells, bounds, n_jobs)
         found = [
-            each for part in map_items(match, chunks, n_jobs=n_jobs) for each in part
+            proposal
+            for cell, code in _best_pairs(scores)
+            for proposal in self._views(
+                cells.take(cell), code, bounds, scores[cell, code], weights[-1]
+            )
         ]
         return sorted(found, key=lambda each: -each.score)
 
-    def _match(self, cells: Cells, bounds: NDArray, chosen: NDArray) -> list[Proposal]:
-        owners, found = self.index.owners, []
-        is_barred = np.minimum(ROLLS, 2 * np.pi - ROLLS) > self.max_rolls[:, None]
-        for cell in chosen.tolist():
-            row, size = cells.embeddings[cell], F(np.log(cells.radii[cell]))
-            query = (row / (np.linalg.norm(row) + F(1e-9))).view(np.complex64)
-            query = query.reshape(N_HARMONICS, -1)
-            scores = self.index.best_similarities(query)
+    def priors(self, scene: Scene, cells: Cells) -> Iterator[NDArray]:
+        """Yield for each object the cells' `MEASURES`, less the last."""
+        colors = Backprojection(scene, cells.centroids, cells.radii)
+        for histogram in self.histograms:
+            rows = np.zeros((len(cells.radii), len(MEASURES) - 1), F)
+            rows[:, 0] = cells.log_objectness
+            if histogram is not None and scene.in_color:
+                share, around = colors.shares(histogram)
+                rows[:, 1], rows[:, 2:] = 1, np.c_[np.log(share + 0.03), share, around]
+            yield rows
+
+    def similarities(
+        self, cells: Cells, bounds: NDArray, n_jobs: int | None
+    ) -> NDArray:
+        """Give each cell's cosine with each object's best template of a likely size."""
+        match = partial(self._best_similarities, cells, bounds)
+        return map_chunks(
+            match, np.arange(len(cells.radii)), chunk_size=100, n_jobs=n_jobs
+        )
+
+    def _best_similarities(
+        self, cells: Cells, bounds: NDArray, chosen: NDArray
+    ) -> NDArray:
+        best = np.empty((len(chosen), len(self.sets)), F)
+        for row, cell in zip(best, chosen, strict=True):
+            scores, size = (
+                self.index.best_similarities(cells.embeddings[cell]),
+                F(np.log(cells.radii[cell])),
+            )
             scores[(size < bounds[0]) | (size > bounds[1])] = -1
-            best = np.argpartition(scores, -min(len(scores), 48))[-48:]
-            best = best[scores[best] > 0]
-            rolled = np.where(is_barred[best], -1, self.index.similarities(query, best))
-            prior = OBJECTNESS_WEIGHT * cells.log_objectness[cell]
-            scores = rolled.max(axis=1) / embedding.TEMPERATURE + prior
-            place, counts = (cells.centroids[cell], cells.radii[cell]), dict[int, int]()
-            rolls, codes = ROLLS[rolled.argmax(axis=1)], owners[best].tolist()
-            start = len(found)
-            for i in np.argsort(-scores).tolist():
-                counts[codes[i]] = counts.get(codes[i], 0) + 1
-                if counts[codes[i]] <= PER_OBJECT and len(found) < start + PER_CELL:
-                    template = best[i] - self.starts[codes[i]]
-                    found.append(
-                        Proposal(scores[i], codes[i], template, rolls[i], *place)
-                    )
-        return found
+            np.maximum.reduceat(scores, self.starts, out=row)
+        return best
+
+    def _views(
+        self, cell: Cells, code: int, bounds: NDArray, score: float, weight: float
+    ) -> Iterator[Proposal]:
+        """Yield an object's best views at one cell, which lie `APART`."""
+        own, size = self.sets[code], np.log(cell.radii)
+        members = self.starts[code] + np.arange(len(own.places))
+        cosines = self.index.similarities(cell.embeddings, members)
+        cosines[(size < bounds[0, members]) | (size > bounds[1, members])] = -1
+        score -= weight * cosines.max()
+        cosines[np.minimum(ROLLS, 2 * np.pi - ROLLS) > own.max_rolls[:, None]] = -1
+        best = np.argpartition(cosines.ravel(), -min(cosines.size, 80))[-80:]
+        templates, rolls = np.divmod(best, len(ROLLS))
+        rotations = (TURNS[rolls] @ own.rotations[templates]).reshape(-1, 9)
+        left = cosines.ravel()[best]
+        for _ in range(N_POSES):
+            if left[i := left.argmax()] <= 0:
+                return
+            place = cell.centroids, float(cell.radii)
+            yield Proposal(
+                float(score + weight * left[i]),
+                code,
+                int(templates[i]),
+                ROLLS[rolls[i]],
+                *place,
+            )
+            left[rotations @ rotations[i] > 1 + 2 * np.cos(np.radians(APART))] = -1
 
 
-def radii_range(radii: NDArray) -> tuple[float, float]:
-    """Give the sizes to scan, which leave out only the very smallest templates."""
-    possible = radii[radii[:, 0] <= radii[:, 1]]
-    if not len(possible):
-        return 1, 0
-    return float(np.percentile(possible[:, 0], 5)), float(possible[:, 1].max())
-
-
-def _bands(scene: Scene, least: float, greatest: float) -> list[tuple[int, int, int]]:
-    """Give the level, first row and last row of each piece of work."""
-    if least > greatest:
-        return []
-    first, last = (round(2 * math.log2(each / RADIUS)) for each in (least, greatest))
-    bands = []
-    for number in range(first, last + 1):
-        height, width = scene.level(number)[0].shape[:2]
-        if min(height, width) >= RADIUS:
-            count = math.ceil(height * width / BAND)
-            rows = max(BLOCK * math.ceil(height / count / BLOCK), 4 * OVERLAP)
-            bands += [
-                (number, top, min(top + rows, height)) for top in range(0, height, rows)
-            ]
-    return bands
-
-
-def _scan_band(scene: Scene, band: tuple[int, int, int]) -> Cells:
-    number, top, bottom = band
-    (level, zoom), stride = scene.level(number), NETWORK.stride
-    start = max(top - OVERLAP, 0)
-    pixels = cv2.cvtColor(level[start : bottom + OVERLAP], cv2.COLOR_RGBA2RGB)
-    height, width = pixels.shape[:2]
-    padding = 0, -height % BLOCK, 0, -width % BLOCK, cv2.BORDER_CONSTANT
-    padded = cv2.copyMakeBorder(pixels, *padding, value=embedding.OUTSIDE)
-    rows = slice((top - start) // stride, math.ceil((bottom - start) / stride))
-    out = NETWORK(photo_channels(padded))[rows, : math.ceil(width / stride)]
-    places = np.indices(out.shape[:2])[::-1].transpose(1, 2, 0) + 0.5
-    centroids = (stride * (places + out[..., embedding.OFFSET]) + [0, top]) / zoom - 0.5
-    out = out.reshape(-1, out.shape[2])
-    return Cells(
-        log_expit(out[:, embedding.OBJECTNESS]),
-        centroids.reshape(-1, 2),
-        RADIUS * np.exp(out[:, embedding.LOG_RADIUS].clip(-0.5, 0.5)) / zoom.mean(),
-        out[:, embedding.EMBEDDING],
-    )
+def _best_pairs(scores: NDArray) -> list[tuple[int, int]]:
+    """Choose among ``(cells, objects)``: the best of all, and of the best objects."""
+    is_chosen = scores >= np.sort(scores, axis=None)[-N_PAIRS:][0]
+    for code in np.argsort(-scores.max(axis=0))[:N_FAVOURITES]:
+        is_chosen[np.argsort(-scores[:, code])[:OWN_PAIRS], code] = True
+    return list(map(tuple, np.argwhere(is_chosen & np.isfinite(scores)).tolist()))

@@ -25,6 +25,11 @@ class Scene:
         """The width and height."""
         return self.picture.frame[2:]
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The height and width of the picture as the user gave it."""
+        return tuple(np.rint(self.size * self.picture.zoom).astype(int).tolist()[::-1])
+
     def level(self, number: int) -> tuple[NDArray, NDArray]:
         """Give RGBA reduced by ``sqrt(2) ** number``, and its exact zoom in x and y."""
         return self._level(number)[:2]

@@ -1,0 +1,1 @@
+"""`locate` and `refine_pose`: known objects among others, as `Detection`s."""
