@@ -3,16 +3,19 @@
 The things and scenes are new to the networks. A catalogue lacks some of a scene's things.
 """
 
+from dataclasses import replace
+from itertools import takewhile
+
 import numpy as np
-from scene_data import as_photo, measure, random_scene, random_things
+from scene_data import measure, random_scene, random_things
 from sklearn.linear_model import LogisticRegression
 from tqdm import trange
 
 from skviews._io.sources import NamedPicture
-from skviews.detection.clutter import verification
 from skviews.detection.clutter.cells import scan_cells
 from skviews.detection.clutter.finder import Finder
 from skviews.detection.clutter.meshes import FindableMesh
+from skviews.detection.clutter.search import SceneSearch
 from skviews.detection.templates import Sampling
 from skviews.detection.windows import Picture, pinhole
 from skviews.pose.meshes import MeshModel
@@ -21,6 +24,9 @@ from skviews.pose.symmetries import find_symmetries
 N_CATALOGUES, N_KNOWN, N_STRANGERS, N_SCENES, SIZE = 5, 8, 8, 6, (320, 320)
 #: A pose is right within this many degrees.
 RIGHT = 25
+#: The weight of the prior, against one candidate, for measures of unit variance. It
+#: spreads the weight over like measures, any one of which a real photo may upset.
+RIDGE = 10
 
 
 def make_trials(random):
@@ -32,7 +38,9 @@ def make_trials(random):
             MeshModel(s, np.zeros(3), 1, find_symmetries(s))
             for s, _ in things[:N_KNOWN]
         ]
-        finder = Finder([FindableMesh(model, Sampling()) for model in models], 1)
+        finder = Finder([FindableMesh(model, Sampling()) for model in models]).prepared(
+            1
+        )
         for _ in range(N_SCENES):
             chosen = random.permutation(len(things))[:12]
             radius = random.uniform(30, 55)
@@ -66,6 +74,44 @@ def fit_scan(trials):
             rows.append(np.c_[priors, cosines[:, code]])
             hits.append(is_at(cells.centroids, cells.radii, truth.get(code)))
     return _logistic(np.vstack(rows), np.concatenate(hits))[:-1]
+
+
+def follow(trial, scan_weights):
+    """Refine a first wave with no cuts. Give each step's measures, and which end right."""
+    finder, scene, radii, truth = trial
+    cells = scan_cells(scene, radii, 1)
+    proposals = finder.scanner.propose(scene, cells, radii, scan_weights, 1)
+    search = SceneSearch(scene, finder.objects, proposals, None, 1)
+    for each in search.first_wave()[0]:
+        steps = each.look, each.advance, each.advance, each.finish
+        rows = list(
+            takewhile(lambda row: row is not None, (step().measures for step in steps))
+        )
+        if len(rows) == len(steps):
+            yield rows, *errors(each, truth.get(each.code))
+
+
+def errors(candidate, truth):
+    """Tell whether a candidate is right, and whether it is at least on its object."""
+    if truth is None:
+        return False, False
+    true = replace(candidate, rotation=np.eye(3), pose=truth[2], zoom=1)
+    (x, y, radius), (u, v, second) = true.circle, candidate.circle
+    is_on = np.hypot(x - u, y - v) < 0.3 * radius and abs(np.log(radius / second)) < 0.2
+    return is_on and candidate.angle_to(true) < RIGHT, is_on
+
+
+def fit_steps(followed):
+    """Give the weights of the first look, of later ones, and of the last.
+
+    A wrong pose of the right object may look just like the right one, so it is left out.
+    """
+    rows, is_right, is_on = map(np.array, zip(*followed, strict=True))
+    rows, is_right = rows[is_right | ~is_on, :, :-1], is_right[is_right | ~is_on]
+    rows[:, -1, -1] = 0  # A pose that is given has no proposal.
+    later = rows[:, 1:-1].reshape(-1, rows.shape[2]), is_right.repeat(rows.shape[1] - 2)
+    sets = (rows[:, 0], is_right), later, (rows[:, -1], is_right)
+    return [_logistic(*each, RIDGE) for each in sets]
 
 
 def _logistic(rows, hits, strength=1.0):

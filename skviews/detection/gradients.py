@@ -1,4 +1,4 @@
-"""The geometry map of a masked crop, from the gradients of its mask and its image."""
+"""Geometry maps from gradients: of a masked crop, and of pixels with no mask."""
 
 import cv2
 import numpy as np
@@ -55,6 +55,22 @@ def gradient_map(image: NDArray, mask: NDArray) -> NDArray:
     _draw_edges(geometry, outline, 0.15, 0.6, 1.0)
     _draw_edges(geometry, internal, weakest, 1.5 * weakest, INTERNAL_WEIGHT)
     return geometry
+
+
+def edge_map(pixels: NDArray, prior: NDArray | F) -> NDArray:
+    """Give a map of only edges: RGB's gradients, against the contrast round them.
+
+    The levels are about 0..255, and the root of `prior` weighs each pixel.
+    """
+    smooth = cv2.GaussianBlur(pixels, (3, 3), 0.6)
+    gx, gy = (cv2.Scharr(smooth, -1, *d, scale=1 / 32) for d in ((1, 0), (0, 1)))
+    xx, xy, yy = (each @ np.full(3, 1 / 3, F) for each in (gx**2, gx * gy, gy**2))
+    contrast = 2 * cv2.GaussianBlur(xx + yy, (9, 9), 2) + 4
+    gain = np.sqrt(prior / ((xx + yy + F(0.1)) * contrast))
+    out = np.zeros((*xx.shape, N_CHANNELS), F)
+    for channel, plane in enumerate([xx + yy, xx - yy, 2 * xy], EDGE):
+        out[..., channel] = plane * gain
+    return out
 
 
 def _gradient(plane: NDArray) -> NDArray:

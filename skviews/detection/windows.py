@@ -17,7 +17,8 @@ from skviews._image.borders import fill_borders
 from skviews._image.unet import BLOCK
 from skviews._io.pictures import to_uint8
 from skviews._io.sources import NamedPicture
-from skviews._rendering.geometry_map import EDGE, N_CHANNELS
+from skviews._rendering.geometry_map import EDGE
+from skviews.detection.gradients import edge_map
 from skviews.detection.network import SIZE, estimate_geometry
 from skviews.geometry import Camera, make_poses
 from skviews.geometry._poses import turn_to_face
@@ -131,18 +132,9 @@ class Window:
     @cached_property
     def fine_edges(self) -> NDArray:
         """A map of the fine pixels' gradients, where the network suspects an edge."""
-        smooth = cv2.GaussianBlur(self.fine_pixels.astype(F), (3, 3), 0.6)
-        gx, gy = (cv2.Scharr(smooth, -1, *d, scale=1 / 32) for d in ((1, 0), (0, 1)))
-        xx, xy, yy = (each @ np.full(3, 1 / 3, F) for each in (gx**2, gx * gy, gy**2))
         prior = cv2.GaussianBlur(self.geometry[..., EDGE].copy(), (5, 5), 1.0)
-        prior = cv2.resize(prior.clip(0.01, 0.25) * 4, xx.shape[::-1])
-        # The size of the gradient, against the contrast round it.
-        contrast = 2 * cv2.GaussianBlur(xx + yy, (9, 9), 2) + 4
-        gain = np.sqrt(prior / ((xx + yy + F(0.1)) * contrast))
-        out = np.zeros((*xx.shape, N_CHANNELS), F)
-        for channel, plane in enumerate([xx + yy, xx - yy, 2 * xy], EDGE):
-            out[..., channel] = plane * gain
-        return out
+        prior = cv2.resize(prior.clip(0.01, 0.25) * 4, self.fine_pixels.shape[1::-1])
+        return edge_map(self.fine_pixels.astype(F), prior)
 
     def box_in_picture(self, box: NDArray) -> NDArray:
         """Give the picture's box round a box of this window."""

@@ -1,2 +1,2 @@
-from ._locating.detection import Detection as Detection
 from ._recognizer import ViewRecognizer as ViewRecognizer
+from ._scenes.detection import Detection as Detection

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit, softmax
 
 from skviews._image.background import Background
+from skviews._image.crop_stacks import crop_all
 from skviews._io.sources import NamedPicture, PictureList, Pictures, as_list
 from skviews.recognizer._photos.model import Evidence, PhotoModel
 
@@ -32,6 +33,8 @@ class Options(NamedTuple):
     background: Background
     second_look: bool
     distance: tuple[float, float] | None
+    #: Whether objects with no mesh may lie at any angle, whatever `max_roll` is.
+    any_roll: bool = False
 
 
 class Answer(NamedTuple):
@@ -76,7 +79,10 @@ class PhotoAnswerer(Answerer):
         yield self._answer(evidence, evidence.probabilities, evidence.scores)
 
     def _examine(self, pictures: Pictures) -> Evidence:
-        background, second_look, _ = self.options
+        background, second_look, _, any_roll = self.options
+        if any_roll:
+            images, masks, _ = crop_all(pictures, background=background)
+            return self.model.examine_crops(images, masks, any_roll=True)
         return self.model.examine(
             pictures, background=background, second_look=second_look
         )
@@ -109,7 +115,7 @@ class MeshAnswerer(Answerer):
         self, pictures: Sequence[NamedPicture], cameras: list
     ) -> tuple[Answer, float]:
         """Give the answer for one object, and the log odds that it is no stranger."""
-        _, second_look, distance = self.options
+        _, second_look, distance, _ = self.options
         evidence = self.catalogue.examine(pictures, cameras, distance, second_look)
         probabilities = _product(np.exp(evidence.log_probabilities))
         best = int(probabilities.argmax())

@@ -21,8 +21,6 @@ from skviews.recognizer._answers import (
     Options,
     PhotoAnswerer,
 )
-from skviews.recognizer._locating.locator import Locator
-from skviews.recognizer._matcher import ViewMatcher
 from skviews.recognizer._photos.model import PhotoModel
 from skviews.recognizer._settings import Settings
 from skviews.recognizer._training import TrainingPictures
@@ -175,19 +173,6 @@ class Catalogue(NamedTuple):
         stored = self.views.subset(is_among(self.views.labels, new))
         photos = given_photos(given) + stored_photos(stored)
         return MeshCatalogue.learn(self.meshes, new, photos, **settings.for_meshes())
-
-    def locator(self, max_roll: float) -> Locator:
-        """Give what finds these objects in scenes. It renders the meshes for that."""
-        if self.meshes is not None:
-            from skviews.recognizer._meshes.scenes import rendered_views
-
-            views = rendered_views(self.meshes, max_roll).extended(self.views)
-            return Locator(views, ViewMatcher(views), max_roll)
-        if self.photos is None or self.photos.locator is None:
-            raise ValueError(
-                f"locate needs training pictures of {MIN_SIDE} pixels a side or more."
-            )
-        return self.photos.locator
 
 
 def _not_stored(new: StoredViews, stored: StoredViews) -> StoredViews:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import partial
 from numbers import Integral, Real
-from typing import Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,17 +18,19 @@ from skviews._core.threads import single_threaded
 from skviews._image.background import BACKGROUND_CONSTRAINT, Background
 from skviews._image.crop_stacks import open_fitted
 from skviews._io.files import StrPath
-from skviews._io.sources import as_list, input_restored_on_error, read_named
+from skviews._io.sources import as_list, input_restored_on_error
 from skviews.geometry import check_distance
 from skviews.recognizer import _model_file
 from skviews.recognizer._answers import ANGLES, Columns, Options
 from skviews.recognizer._catalogue import Catalogue
 from skviews.recognizer._explanation import explain, stored_pictures
-from skviews.recognizer._locating.claims import THRESHOLD
-from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._queries import answer_all, check_cameras, name_columns
+from skviews.recognizer._scenes.detection import THRESHOLD, Detection
 from skviews.recognizer._settings import Settings, count_jobs
 from skviews.recognizer._training import check_training
+
+if TYPE_CHECKING:
+    from skviews.recognizer._scenes.locator import Locator
 
 Distance = tuple[float, float] | None
 
@@ -448,48 +450,52 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         Detection
             With the refined `pose`, which stays near the given one despite symmetry.
         """
-        from skviews.recognizer._meshes.scenes import refine_pose
-
-        check_is_fitted(self)
-        meshes = self._meshes
-        if meshes is None or np.ndim(label) or label not in meshes.objects:
-            raise ValueError(
-                f"refine_pose needs a mesh, and the model has none for {label!r}."
-            )
-        return refine_pose(meshes, read_named(image, "image"), label, pose, camera)
+        return self._locator().refine(image, label, pose, camera)
 
     @single_threaded()
     def locate(
         self,
         scene: Any,
-        *,
-        scales: float | tuple[float, float] = (0.6, 1.6),
+        scales: float | tuple[float, float] | Literal["auto"] = "auto",
         threshold: float = THRESHOLD,
+        camera: Any = None,
+        distance: Distance = None,
     ) -> list[Detection]:
-        """Find every known object in a cluttered picture.
+        """Find every known object on a tray, or in a cluttered picture.
 
-        The first call also prepares the stored views, in about a second a thousand.
+        Separate objects on a plain table are recognised one by one, at any angle. Any
+        other scene is scanned, and the first such call also makes the scan's templates.
 
         Parameters
         ----------
         scene : array-like of shape (h, w) or (h, w, c), or path
             One picture of any size, grey or in colour.
-        scales : float or (float, float), default=(0.6, 1.6)
+        scales : "auto", float or (float, float), default="auto"
             The least and greatest size to look for, against the object's size in
-            pixels in its training pictures; a mesh counts as filling 256. Time grows
-            as the least one's inverse square.
+            pixels in its training pictures; a mesh counts as filling 256. "auto" is
+            from about 40 pixels across, or a 25th of a large scene's width, to the
+            whole frame. Time grows as the least size's inverse square.
         threshold : float, default=0.5
             The least score to report, from 0 to 1. It is not `threshold_`, which
             judges a picture of one object.
+        camera : Camera or array-like of shape (3, 3), default=None
+            The scene's camera. Without it a pose has no translation.
+        distance : (float, float), default=None
+            The least and greatest distance from the camera to the middle of a mesh, in
+            the meshes' units. It narrows the search.
 
         Returns
         -------
         list of Detection
             The best first, in the scene's own pixels.
         """
-        check_is_fitted(self)
-        make = partial(self._catalogue.locator, self._settings.photo_roll)
-        return self._cache.get("locator", make).locate(scene, scales, threshold)
+        from skviews.recognizer._scenes.sizes import Sizes
+
+        locator, sizes = self._locator(), Sizes.check(scales, distance, camera)
+        options = Options(
+            self.background, self.second_look, sizes.distance, self.max_roll == "auto"
+        )
+        return locator.locate(scene, camera, sizes, threshold, options, self.n_jobs)
 
     def save(self, path: StrPath) -> None:
         """Write the model to one file, with no pickle in it.
@@ -543,6 +549,13 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         return Catalogue(self._photos, self._meshes)
 
     @single_threaded()
+    def _locator(self) -> "Locator":
+        """Give what searches scenes. It is imported late, so that photos start quickly."""
+        from skviews.recognizer._scenes.locator import Locator
+
+        check_is_fitted(self)
+        return self._cache.get("locator", partial(Locator, self._catalogue))
+
     def _learn(
         self, X: Any, y: Any, viewpoints: Any, masks: Any, meshes: Any, *, reset: bool
     ) -> Self:

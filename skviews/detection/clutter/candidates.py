@@ -7,10 +7,10 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
-from skviews.detection.clutter import comparison, views
-from skviews.detection.clutter.comparison import Comparison, compare
+from skviews.detection.clutter import views
+from skviews.detection.clutter.comparison import COARSE, FINE, Comparison, compare
+from skviews.detection.clutter.measures import measure
 from skviews.detection.clutter.scan import Proposal, Templates
 from skviews.detection.clutter.scene import Scene
 
@@ -37,41 +37,49 @@ class Candidate(ABC):
     view: NDArray = field(init=False)
     to_picture: NDArray = field(init=False)
     comparison: Comparison = field(init=False)
-    #: The network's log odds that the view is right, and the share of it that shows.
+    #: Its `MEASURES`, or None if next to nothing of it is in the window.
+    measures: NDArray | None = field(init=False, default=None)
+    #: The log odds that it is right, or will be once it is refined.
     odds: float = field(init=False, default=-np.inf)
-    visible: float = field(init=False, default=0.0)
-    #: The mean flow, as a share of the window's side.
-    motion: float = field(init=False, default=np.inf)
 
     @property
     def code(self) -> int:
         """The object's index in the catalogue."""
         return self.proposal.code
 
-    def step(self, side: int) -> Self:
-        """Compare the candidate with the scene in a window, and follow the flow."""
+    @property
+    def visible(self) -> float:
+        """The share of it that shows."""
+        return float(
+            self.comparison.shown().sum() / (self.comparison.alpha.sum() + 1e-6)
+        )
+
+    def look(self, side: int = COARSE) -> Self:
+        """Compare the candidate with the scene, in a window of this side."""
         self._draw(side)
         if not self.scene.in_color:
-            self.view[..., views.COLOR] = self.view[..., views.COLOR].mean(
-                2, keepdims=True
-            )
-        cells, alpha = self.comparison = compare(self.pixels, self.view)
-        if (area := alpha.sum()) < 1:
-            self.odds = -np.inf
-            return self
-        flow = np.hypot(cells[..., 0], cells[..., 1])
-        self.odds = float(np.vdot(alpha, cells[..., comparison.RIGHT]) / area)
-        self.visible = float(
-            np.vdot(alpha, expit(cells[..., comparison.VISIBLE])) / area
-        )
-        self.motion = float(np.vdot(alpha, flow) / area / len(alpha))
-        self._move()
+            color = self.view[..., views.COLOR]
+            color[:] = color.mean(axis=2, keepdims=True)
+        self.comparison, self.measures = compare(self.pixels, self.view), None
+        if self.comparison.alpha.sum() >= 1:
+            fit = measure(self.pixels, self.view, self.comparison)
+            size = np.log(min(np.hypot(*self.to_picture[0, :2]) * side / FINE, 1))
+            self.measures = np.array([*fit, size, self.proposal.score, 1])
         return self
 
+    def weigh(self, weights: NDArray) -> Self:
+        """Set the odds from the measures."""
+        self.odds = -np.inf if self.measures is None else float(self.measures @ weights)
+        return self
+
+    def advance(self) -> Self:
+        """Move to where the last comparison points, and compare again."""
+        self._move()
+        return self.look()
+
+    @abstractmethod
     def finish(self) -> Self:
-        """Refine as far as the picture allows."""
-        self.step(comparison.FINE)
-        return self.step(comparison.FINE)
+        """Refine as far as the picture allows, and compare in a fine window."""
 
     @property
     @abstractmethod

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from skviews._core.compiled import kernel
 from skviews._rendering import edges as columns
@@ -36,6 +37,13 @@ class Comparison(NamedTuple):
     cells: NDArray
     #: ``(h, w)``: the share of each cell that the view covers.
     alpha: NDArray
+    #: For each pixel: the window's `photo_channels`, and the colour posterior.
+    photo: NDArray
+    posterior: NDArray
+
+    def shown(self) -> NDArray:
+        """Give the share of each cell in which the view shows."""
+        return self.alpha * expit(self.cells[..., VISIBLE])
 
 
 def network_input(pixels: NDArray, view: NDArray) -> NDArray:
@@ -50,7 +58,10 @@ def network_input(pixels: NDArray, view: NDArray) -> NDArray:
 def compare(pixels: NDArray, view: NDArray) -> Comparison:
     """Compare a window with a view of the same size."""
     alpha = views.cell_means(view[..., views.ALPHA].copy())
-    return Comparison(NETWORK(network_input(pixels, view)), alpha)
+    x = network_input(pixels, view)
+    return Comparison(
+        NETWORK(x), alpha, x[..., :6], x[..., cues.POSTERIOR - cues.N_CHANNELS]
+    )
 
 
 @kernel

@@ -1,20 +1,29 @@
 """Meshes in scenes: their templates, and the six parameters of a candidate's pose."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Self
+from functools import cached_property, partial
+from typing import Any, Self
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from skviews._io.mesh_checks import face_normals
 from skviews._rendering import edges as columns
+from skviews._rendering.shapes import render
 from skviews.datasets import view_sphere
 from skviews.detection.clutter import embedding, views
+from skviews.detection.clutter.alignment import target_map
 from skviews.detection.clutter.candidates import Candidate, Report
-from skviews.detection.clutter.comparison import FILL, flow_constraints
+from skviews.detection.clutter.comparison import (
+    COARSE,
+    FILL,
+    FINE,
+    VISIBLE,
+    flow_constraints,
+)
 from skviews.detection.clutter.scan import Proposal, Templates
 from skviews.detection.clutter.scene import Scene
 from skviews.detection.placement import Placement, silhouette, tilt_std
@@ -22,6 +31,7 @@ from skviews.detection.templates import Sampling
 from skviews.geometry import make_poses, rotation_from_viewpoint, transform_points
 from skviews.pose.gauss_newton import N_PARAMETERS, gauss_newton_step
 from skviews.pose.meshes import MeshModel
+from skviews.pose.refinement import fit_edges
 
 #: The most directions from which a mesh is described for the scan.
 N_VIEWS = 200
@@ -29,6 +39,8 @@ N_VIEWS = 200
 NATURAL_RADIUS = 120
 #: No candidate comes nearer to the camera, in radii.
 NEAREST = 1.3
+#: So many edge points search so far along their normals, step by step, in pixels.
+N_POINTS, REACHES = 200, np.array([2, 1.5, 1.5, 1, 1])
 FLOW_ERROR = 3.0
 _DIRECTIONS = rotation_from_viewpoint(view_sphere(100, hemisphere="full"))[:, 2]
 
@@ -141,6 +153,24 @@ class MeshCandidate(Candidate):
         """Its pose, to be reported."""
         return Placement(self.mesh.model, self.scene.picture, self.rotation, self.pose)
 
+    def align(self, side: int, n_rounds: int) -> None:
+        """Fit the edges that show to the pixels, more exactly than the flow can."""
+        shows = expit(self.comparison.cells[..., VISIBLE]) ** 2
+        self._draw(side)
+        shows = cv2.resize(shows, (side, side)) * (self.pixels[..., 3] == 255)
+        target, shape = target_map(self.pixels, self.view), self.mesh.model.shape
+        for _ in range(n_rounds):
+            buffers = render(shape, self.pose, self._intrinsics, side, side)
+            edges = columns.find_edges(buffers, shape.colors, self._intrinsics)
+            x, y = edges[:, [columns.X, columns.Y]].astype(int).T
+            edges[:, columns.WEIGHT] *= shows[y, x]
+            self._fit(partial(fit_edges, edges), target, REACHES, N_POINTS)
+
+    def finish(self) -> Self:
+        """Align the edges in a fine window, and compare there."""
+        self.align(FINE, 3)
+        return self.look(FINE)
+
     def report(self, look_alikes: Sequence[Self], *, canonical: bool) -> Report:
         """Give its angles and pose; if `canonical`, those nearest to upright."""
         found, sampling = self.placement, self.mesh.sampling
@@ -177,11 +207,15 @@ class MeshCandidate(Candidate):
         self.pixels, self.to_picture = self.scene.window(self.rotation, matrix, side)
 
     def _move(self) -> None:
-        rows, found = flow_constraints(*self.comparison, self._points)
+        rows, found = flow_constraints(*self.comparison[:2], self._points)
         rows[:, columns.POINT :] -= self.pose[:3, 3]
+        self._fit(partial(gauss_newton_step, rows, found), 1.0)
+        self.align(COARSE, 2)
+
+    def _fit(self, fit: Callable[..., NDArray], *more: Any) -> None:
+        """Call what changes the pose, and with no known camera the focal length."""
         before, is_calibrated = self._intrinsics[0], self.scene.picture.is_calibrated
-        step = rows, found, self.pose, self._intrinsics, is_calibrated, 1.0
-        self.information = gauss_newton_step(*step)
+        self.information = fit(self.pose, self._intrinsics, is_calibrated, *more)
         self.zoom *= before / self._intrinsics[0]
         self.pose[2, 3] = max(self.pose[2, 3], NEAREST)
 

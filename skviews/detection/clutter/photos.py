@@ -12,9 +12,10 @@ from typing import Self
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from skviews._core.viewpoints import angle_between
+from skviews._core.viewpoints import angle_between, to_directions
 from skviews._image.boxes import box_of
 from skviews._rendering import edges as columns
 from skviews.detection.clutter import embedding, views
@@ -34,6 +35,20 @@ LCV_SIDE = 128
 LEAST_ALPHA = 0.4
 #: A roll is estimated to within this many degrees.
 ROLL_TOLERANCE = 10
+#: No gap between views counts as wider than this many degrees.
+MAX_GAP = 30
+
+
+def apparent_rolls(viewpoints: NDArray) -> NDArray:
+    """Give the roll, in degrees, that the azimuth between views looks like near a pole."""
+    rolls, is_posed = np.zeros(len(viewpoints)), ~np.isnan(viewpoints[:, 0])
+    if len(angles := viewpoints[is_posed]):
+        directions = to_directions(angles)
+        nearest = KDTree(directions).query(directions, [min(2, len(angles))])[1][:, 0]
+        gaps = angle_between(angles, angles[nearest]).clip(max=MAX_GAP)
+        rolls[is_posed] = gaps / 2 * abs(np.tan(np.radians(angles[:, 1])))
+        rolls[is_posed] += 180 * (90 - abs(angles[:, 1]) < gaps)
+    return rolls.clip(max=180)
 
 
 @dataclass(eq=False)
@@ -140,7 +155,7 @@ class PhotoCandidate(Candidate):
         pixels = self.scene.square(self.lcv_to_picture, LCV_SIDE)[..., :3]
         options = {"roll": self.roll, "box": box, "loss": "robust"}
         self.match = self.photos.match(pixels, near=self._view, **options)
-        return self.step(FINE)
+        return self.look(FINE)
 
     def report(self, look_alikes: Sequence[Self], *, canonical: bool) -> Report:
         """Give the angles of the combination of views."""
@@ -214,12 +229,10 @@ class PhotoCandidate(Candidate):
 
     def _move(self) -> None:
         """Fit shift, scale, roll and shear to the flow, by weighted least squares."""
-        if self.match is not None:
-            return
         side = len(self.view)
         steps = (np.arange(side // views.CELL) + 0.5) * views.CELL - side / 2
         points = np.dstack([*np.meshgrid(steps, steps), np.zeros((len(steps),) * 2)])
-        rows, found = flow_constraints(*self.comparison, points)
+        rows, found = flow_constraints(*self.comparison[:2], points)
         x, y = rows[:, columns.POINT : columns.POINT + 2].T
         u, v = rows[:, [columns.NORMAL_X, columns.NORMAL_Y]].T
         design = np.array(

@@ -97,7 +97,7 @@ class Scanner:
         `weights` turns `MEASURES` into log odds.
         """
         bounds = (
-            np.log(radii.T.clip(1e-3)) + [[-SIZE_TOLERANCE], [SIZE_TOLERANCE]]
+            np.log(radii.T.clip(1e-3)) + SIZE_TOLERANCE * np.array([[-1], [1]])
         ).astype(F)
         priors = np.column_stack(
             [each @ weights[:-1] for each in self.priors(scene, cells)]

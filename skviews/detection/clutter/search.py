@@ -6,16 +6,18 @@ likely, and the waves go on for as long as they find more objects.
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import methodcaller
 from typing import NamedTuple
 
+from numpy.typing import NDArray
+
 from skviews._core.parallel import map_items
 from skviews.detection.clutter.candidates import Candidate, Findable
-from skviews.detection.clutter.comparison import COARSE
 from skviews.detection.clutter.scan import Proposal
 from skviews.detection.clutter.scene import Scene
+from skviews.detection.clutter.weights import Weights
 
 
 class Cut(NamedTuple):
@@ -28,7 +30,7 @@ class Cut(NamedTuple):
     per_place: int
 
 
-CUTS = Cut(-2.5, 4, 6), Cut(-1.5, 3, 4), Cut(-1, 2.5, 3), Cut(-0.5, 2, 3)
+CUTS = Cut(-4.5, 4, 8), Cut(-4, 4, 5), Cut(-3.5, 3, 3), Cut(-3, 2.5, 3)
 #: The proposals of the first wave and of each later one, and the most waves.
 FIRST_WAVE, LATER_WAVE, MAX_WAVES = 80, 32, 20
 #: So many objects, the likeliest first, get at least so many proposals, and keep their
@@ -51,27 +53,33 @@ class SceneSearch:
     objects: Sequence[Findable]
     #: The best first.
     proposals: list[Proposal]
+    weights: Weights
     n_jobs: int | None
     tried: list[tuple[Candidate, tuple]] = field(default_factory=list)
     finished: list[Candidate] = field(default_factory=list)
+    remaining: Iterator[Proposal] = field(init=False)
 
     def run(self) -> list[Candidate]:
         """Give the candidates that lasted to the end, rivals for one place included."""
-        favourites = list(dict.fromkeys(each.code for each in self.proposals))[
-            :N_FAVOURITES
-        ]
-        wave = []
+        wave, favourites = self.first_wave()
+        for _ in range(MAX_WAVES):
+            self.finished += (found := self._refine(wave, favourites))
+            if not any(each.odds > SURE for each in found):
+                break
+            wave, favourites = self._take(self.remaining, LATER_WAVE), set()
+        return self.finished
+
+    def first_wave(self) -> tuple[list[Candidate], set[int]]:
+        """Place the best proposals, with some of each favourite; give those too."""
+        codes = dict.fromkeys(each.code for each in self.proposals)
+        wave, favourites = [], list(codes)[:N_FAVOURITES]
         for code in favourites:
             own = (each for each in self.proposals if each.code == code)
             wave += self._take(own, LEAST_EACH)
-        remaining = iter(self.proposals)
-        wave += self._take(remaining, FIRST_WAVE - len(wave))
-        for _ in range(MAX_WAVES):
-            self.finished += (found := self._refine(wave, set(favourites)))
-            if not any(each.odds > SURE for each in found):
-                break
-            wave, favourites = self._take(remaining, LATER_WAVE), []
-        return self.finished
+        self.remaining = iter(self.proposals)
+        return wave + self._take(self.remaining, FIRST_WAVE - len(wave)), set(
+            favourites
+        )
 
     def _take(self, proposals: Iterator[Proposal], count: int) -> list[Candidate]:
         """Place proposals that differ from those tried, and from what was found."""
@@ -94,27 +102,29 @@ class SceneSearch:
         return taken
 
     def _refine(self, wave: list[Candidate], favourites: set[int]) -> list[Candidate]:
-        for cut in CUTS:
-            wave = self._cut(
-                self._each(methodcaller("step", COARSE), wave), cut, favourites
+        wave = self._each("look", self.weights.first, wave)
+        for cut in CUTS[:-1]:
+            wave = self._each(
+                "advance", self.weights.later, self._cut(wave, cut, favourites)
             )
-        return [
-            each
-            for each in self._each(methodcaller("finish"), wave)
-            if each.odds > -math.inf
-        ]
+        return self._each(
+            "finish", self.weights.final, self._cut(wave, CUTS[-1], favourites)
+        )
 
-    def _each(self, function: Callable, wave: list[Candidate]) -> list[Candidate]:
-        return list(map_items(function, wave, n_jobs=self.n_jobs))
+    def _each(
+        self, step: str, weights: NDArray, wave: list[Candidate]
+    ) -> list[Candidate]:
+        """Let each candidate take a step, and give those that remain, the best first."""
+        moved = map_items(methodcaller(step), wave, n_jobs=self.n_jobs)
+        weighed = (each.weigh(weights) for each in moved if each.measures is not None)
+        return sorted(weighed, key=lambda each: -each.odds)
 
     def _cut(
         self, wave: list[Candidate], cut: Cut, favourites: set[int]
     ) -> list[Candidate]:
         kept: list[tuple[Candidate, tuple]] = []
         counts = Counter[int]()
-        for each in sorted(wave, key=lambda each: -each.odds):
-            if each.odds == -math.inf:
-                break
+        for each in wave:
             circle = each.circle
             rivals = [other for other, place in kept if _same_place(circle, place)]
             if any(

@@ -9,10 +9,10 @@ from scipy.special import expit, softmax
 
 from skviews._core.viewpoints import angle_between
 from skviews._image.boxes import box_iou
-from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._locating.hypotheses import SAME_PLACE
 from skviews.recognizer._locating.verifying.sightings import Sighting
 from skviews.recognizer._photos.viewpoints import MAX_STD
+from skviews.recognizer._scenes.detection import Detection
 
 #: The default threshold on a detection's score.
 THRESHOLD = 0.5

@@ -11,11 +11,11 @@ from skviews._core.cache import Cache
 from skviews._core.ranges import check_range
 from skviews._io.sources import read_whole
 from skviews.recognizer._locating.claims import settle, to_detection
-from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._locating.prepared import PreparedViews
 from skviews.recognizer._locating.search import SceneSearch
 from skviews.recognizer._locating.verifying.sightings import with_viewpoint
 from skviews.recognizer._matcher import ViewMatcher
+from skviews.recognizer._scenes.detection import Detection
 from skviews.recognizer._views import StoredViews
 
 

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from skviews._image.background import Background
 from skviews._image.crop import Crop, crop_object
-from skviews.recognizer._locating.detection import Detection
 from skviews.recognizer._locating.locator import Locator
 from skviews.recognizer._photos.ensemble import Predictions
+from skviews.recognizer._scenes.detection import Detection
 
 #: A second look is taken below this probability.
 CONFIDENT = 0.97

@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+#: The default threshold on a detection's score.
+THRESHOLD = 0.5
+
 
 @dataclass(frozen=True, eq=False)
 class Detection:
@@ -35,8 +38,10 @@ class Detection:
     mask : ndarray of bool of shape (h, w)
         The object's pixels in the scene, hidden ones included.
     pose : ndarray of shape (4, 4)
-        From the mesh's frame to the camera's, as `refine_pose` gives it. NaN from
-        `locate`.
+        From the mesh's frame to the camera's, as from `predict_pose`. The translation
+        is NaN without a camera, and all is NaN for an object with no mesh.
+    visible : float
+        The share of `mask` that shows, the frame's edge counted as hiding.
 
     Examples
     --------
@@ -62,3 +67,4 @@ class Detection:
     box: tuple[int, int, int, int]
     mask: NDArray = field(repr=False)
     pose: NDArray = field(default_factory=lambda: np.full((4, 4), np.nan), repr=False)
+    visible: float = 1.0
