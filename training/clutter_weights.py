@@ -6,15 +6,20 @@ The things and scenes are new to the networks. A catalogue lacks some of a scene
 from dataclasses import replace
 from itertools import takewhile
 
+import cv2
 import numpy as np
-from scene_data import measure, random_scene, random_things
-from sklearn.linear_model import LogisticRegression
+from scene_data import measure, random_scene, random_things, vary_tone
+from scipy.optimize import minimize
+from scipy.special import expit
 from tqdm import trange
 
 from skviews._io.sources import NamedPicture
+from skviews._rendering.shapes import make_shape
 from skviews.detection.clutter.cells import scan_cells
 from skviews.detection.clutter.finder import Finder
+from skviews.detection.clutter.measures import MEASURES
 from skviews.detection.clutter.meshes import FindableMesh
+from skviews.detection.clutter.scene import Scene
 from skviews.detection.clutter.search import SceneSearch
 from skviews.detection.templates import Sampling
 from skviews.detection.windows import Picture, pinhole
@@ -26,7 +31,9 @@ N_CATALOGUES, N_KNOWN, N_STRANGERS, N_SCENES, SIZE = 5, 8, 8, 6, (320, 320)
 RIGHT = 25
 #: The weight of the prior, against one candidate, for measures of unit variance. It
 #: spreads the weight over like measures, any one of which a real photo may upset.
-RIDGE = 10
+RIDGE = 200
+#: A real thing departs from its mesh by about this share of its radius.
+SHAPE_ERROR = 0.02
 
 
 def make_trials(random):
@@ -43,10 +50,14 @@ def make_trials(random):
         )
         for _ in range(N_SCENES):
             chosen = random.permutation(len(things))[:12]
-            radius = random.uniform(30, 55)
-            made = random_scene([things[i] for i in chosen], random, SIZE, radius)
-            named = NamedPicture(made.pixels, SIZE, "a simulated scene")
-            scene = finder.scene(Picture.from_named(named, pinhole(made.intrinsics)))
+            radius = random.uniform(26, 55)
+            made = random_scene(
+                [_imperfect(things[i], random) for i in chosen], random, SIZE, radius
+            )
+            named = NamedPicture(
+                _through_webcam(made.pixels, random), SIZE, "a simulated scene"
+            )
+            scene = Scene(Picture.from_named(named, pinhole(made.intrinsics)))
             truth = {
                 code: (*measure(made, i, things[code].shape)[:2], made.poses[i])
                 for i, code in enumerate(chosen)
@@ -111,10 +122,48 @@ def fit_steps(followed):
     rows[:, -1, -1] = 0  # A pose that is given has no proposal.
     later = rows[:, 1:-1].reshape(-1, rows.shape[2]), is_right.repeat(rows.shape[1] - 2)
     sets = (rows[:, 0], is_right), later, (rows[:, -1], is_right)
-    return [_logistic(*each, RIDGE) for each in sets]
+    signs = [-1 if name == "motion" else 1 for name in MEASURES[:-1]]
+    return [_calibrated(_logistic(*each, RIDGE, signs), *each) for each in sets]
 
 
-def _logistic(rows, hits, strength=1.0):
-    scale = rows.std(axis=0) + 1e-9
-    model = LogisticRegression(C=1 / strength, max_iter=1000).fit(rows / scale, hits)
-    return np.r_[model.coef_[0] / scale, model.intercept_]
+def _imperfect(thing, random):
+    """Bend and tint a thing, as a scanned or simplified mesh is never quite true."""
+    vertices, faces, _, colors = thing.shape
+    waves = np.sin(vertices @ random.normal(0, 3, (3, 4)) + random.uniform(0, 7, 4))
+    bent = vertices + waves @ random.normal(0, SHAPE_ERROR / 2, (4, 3))
+    tint = np.exp(random.normal(0, 0.06, 3))
+    return thing._replace(shape=make_shape(bent, faces, (colors * tint).clip(0, 1)))
+
+
+def _through_webcam(pixels, random):
+    """Blur a picture, its hues most, and sharpen it until edges have halos."""
+    soft = cv2.GaussianBlur(vary_tone(pixels, random), (0, 0), random.uniform(0.4, 1))
+    planes = cv2.cvtColor(soft, cv2.COLOR_RGB2YCrCb)
+    smooth = cv2.GaussianBlur(planes, (0, 0), 1.3)
+    gain = random.uniform(0, 1)
+    smooth[..., 0] = cv2.addWeighted(planes, 1 + gain, smooth, -gain, 0)[..., 0]
+    return cv2.cvtColor(smooth, cv2.COLOR_YCrCb2RGB)
+
+
+def _calibrated(weights, rows, hits):
+    """Undo the prior's shrinking of the log odds, but keep the weights' proportions."""
+    slope, intercept = _logistic((rows @ weights[:-1])[:, None], hits)
+    return np.r_[slope * weights[:-1], intercept]
+
+
+def _logistic(rows, hits, ridge=1.0, signs=None):
+    """Give the weights and then the intercept. Any `signs` are those of the weights."""
+    mean, scale = rows.mean(axis=0), rows.std(axis=0) + 1e-9
+    design = np.c_[(rows - mean) / scale, np.ones(len(rows))]
+
+    def cost(weights):
+        odds, prior = design @ weights, np.r_[ridge * weights[:-1], 0]
+        loss = np.logaddexp(0, odds).sum() - odds[hits].sum() + prior @ weights / 2
+        return loss, (expit(odds) - hits) @ design + prior
+
+    signs = np.zeros(len(scale)) if signs is None else signs
+    bounds = [(0 if s > 0 else None, 0 if s < 0 else None) for s in [*signs, 0]]
+    *weights, intercept = minimize(
+        cost, np.zeros(len(bounds)), jac=True, bounds=bounds
+    ).x
+    return np.r_[weights / scale, intercept - weights @ (mean / scale)]

@@ -9,7 +9,7 @@ from scene_data import Thing, as_photo, random_mix, vary_tone
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 from torch.nn import functional
-from torch_u_net import TorchUNet, optimize
+from torch_unet import TorchUNet, optimize
 
 from skviews._rendering import edges as columns
 from skviews.detection.clutter import comparison, embedding, views

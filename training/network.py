@@ -10,70 +10,18 @@ import cv2
 import numpy as np
 import torch
 from solids import random_shapes
-from torch import nn
 from torch.nn import functional
+from torch_unet import TorchUNet, optimize
 from tqdm import trange
 
-from skviews._image.unet import u_net
 from skviews._rendering.geometry_map import EDGE_COS, N_CHANNELS, NORMAL_X
 from skviews._rendering.photos import simulate_photo
 from skviews.detection import network
-from skviews.detection.network import LAYERS, SIZE, normalize
+from skviews.detection.network import N_OUTPUTS, NETWORK, SIZE, normalize
 
-BATCH, PHOTOS_A_SHAPE, LEARNING_RATE = 16, 8, 3e-3
+BATCH, PHOTOS_A_SHAPE = 16, 8
 #: Geometry maps are kept as int8, times this.
 UNIT = 80
-
-
-class UNet(nn.Module):
-    """The trainable twin of `Network`, with batch normalisation."""
-
-    def __init__(self, layers):
-        super().__init__()
-        self.layers = layers
-        # Matrices, as Muon wants them, with the channels last in a row.
-        self.kernels = nn.ParameterDict(
-            {
-                name: torch.randn(out, side**2 * depth) / (side * depth**0.5)
-                for name, (depth, out, side, _) in layers.items()
-            }
-        )
-        self.norms = nn.ModuleDict(
-            {name: nn.BatchNorm2d(layers[name][1]) for name in list(layers)[:-1]}
-        )
-        self.bias = nn.Parameter(torch.zeros(layers["head"][1]))
-        self.kernels["head"].data *= 0.1
-
-    def convolve(self, name, x):
-        depth, out, side, stride = self.layers[name]
-        kernel = self.kernels[name].view(out, side, side, depth).permute(0, 3, 1, 2)
-        bias = self.bias if name == "head" else None
-        x = functional.conv2d(x, kernel, bias, stride, (side - 1) // 2)
-        return x if name == "head" else self.norms[name](x).relu_()
-
-    def forward(self, x):
-        """Map ``(n, h, w, inputs)`` to ``(n, h, w, outputs)``."""
-        n, height, width, _ = x.shape
-        blocks = u_net(
-            x.permute(0, 3, 1, 2),
-            self.convolve,
-            nn.Upsample(scale_factor=2),
-        ).permute(0, 2, 3, 1)
-        blocks = blocks.reshape(n, height // 2, width // 2, 2, 2, -1)
-        return blocks.transpose(2, 3).reshape(n, height, width, -1)
-
-    @torch.no_grad()
-    def folded(self):
-        """Give the weights as the package reads them, with the norms folded in."""
-        layers = {"head": (self.kernels["head"], self.bias)}
-        for name, norm in self.norms.items():
-            gain = norm.weight / (norm.running_var + norm.eps).sqrt()
-            bias = norm.bias - gain * norm.running_mean
-            layers[name] = self.kernels[name] * gain[:, None], bias
-        return {
-            name: torch.vstack([kernel.T, bias]).half().numpy()
-            for name, (kernel, bias) in layers.items()
-        }
 
 
 def make_photos(n, seed):
@@ -127,46 +75,21 @@ def losses(out, truth):
     ]
 
 
-def make_optimizers(model, n_steps, rate):
-    """Give Muon for the kernels and Adam for the rest, and a schedule for each."""
-    inner = [model.kernels[name] for name in list(model.layers)[:-1]]
-    rest = [*model.norms.parameters(), model.kernels["head"], model.bias]
-    optimizers = [
-        torch.optim.Muon(inner, rate, 0.05, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(rest, rate, weight_decay=0),
-    ]
-    schedules = [
-        torch.optim.lr_scheduler.LambdaLR(
-            each, lambda step: min((step + 1) / 50, 1, 1.4 * (1 - step / n_steps))
-        )
-        for each in optimizers
-    ]
-    return optimizers, schedules
-
-
 def train(pixels, maps, n_steps, seed):
     """Yield the model as it learns."""
     torch.manual_seed(seed)
-    random, model = np.random.default_rng(seed), UNet(LAYERS)
-    optimizers, schedules = make_optimizers(model, n_steps, LEARNING_RATE)
-    average = np.zeros(5)
-    for step in (bar := trange(n_steps, desc="Training", mininterval=20)):
+    random, model = np.random.default_rng(seed), TorchUNet(NETWORK)
+
+    def batch_losses():
         chosen = random.integers(len(pixels), size=BATCH)
-        x, truth = zip(
-            *(augment(pixels[i], maps[i], random) for i in chosen), strict=True
-        )
-        with torch.autocast("cpu", torch.bfloat16):
-            out = model(torch.from_numpy(np.stack(x)))
-        terms = losses(out, torch.from_numpy(np.stack(truth, axis=1)))
-        sum(terms).backward()
-        for optimizer, schedule in zip(optimizers, schedules, strict=True):
-            optimizer.step()
-            optimizer.zero_grad()
-            schedule.step()
-        average += ([t.item() for t in terms] - average) / min(step + 1, 200)
-        bar.set_postfix_str(str(average.round(3)), refresh=False)
-        if step % 500 == 499 or step == n_steps - 1:
-            yield model
+        pairs = [augment(pixels[i], maps[i], random) for i in chosen]
+        inputs, truth = zip(*pairs, strict=True)
+        blocks = model(inputs).unflatten(3, (2, 2, N_OUTPUTS))
+        out = blocks.transpose(2, 3).reshape(BATCH, SIZE, SIZE, N_OUTPUTS)
+        return losses(out, torch.from_numpy(np.stack(truth, axis=1)))
+
+    for _ in optimize(model, batch_losses, n_steps):
+        yield model
 
 
 def main():

@@ -5,7 +5,7 @@ import numpy as np
 import torch
 from scene_data import SIDE, random_mix, vary_tone
 from torch.nn import functional
-from torch_u_net import TorchUNet, optimize
+from torch_unet import TorchUNet, optimize
 
 from skviews._rendering.geometry_map import EDGE_SIN, N_CHANNELS, NORMAL_Y
 from skviews.detection.clutter import embedding

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.compiled import kernel
+from skviews.detection.descriptor import N_HARMONICS
 
 F = np.float32
 
@@ -18,6 +19,10 @@ ROLLS_A_HARMONIC = 3
 def roll_angles(n_harmonics: int) -> NDArray:
     """Give the clockwise angles, in radians, by which templates are turned."""
     return np.linspace(0, 2 * np.pi, ROLLS_A_HARMONIC * n_harmonics, endpoint=False)
+
+
+#: Those of the templates that `descriptor` makes.
+ROLLS = roll_angles(N_HARMONICS)
 
 
 def roll_phases(n_harmonics: int) -> NDArray:

@@ -117,7 +117,7 @@ def _without_flat_background(window: Window) -> Window | None:
     if geometry[is_flat, MASK].sum() < 0.01 * geometry[..., MASK].sum():
         return None
     cleared = copy.copy(window)
-    cleared.estimate = geometry.copy(), normal_error
+    cleared.cached_estimate = geometry.copy(), normal_error
     cleared.geometry[is_flat, :EDGE] = 0
     return cleared
 

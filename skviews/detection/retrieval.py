@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-from skviews.detection.descriptor import N_HARMONICS, Frame, describe, project
+from skviews.detection.descriptor import Frame, describe, project
 from skviews.detection.hypotheses import Hypothesis
-from skviews.detection.index import TemplateIndex, roll_angles
+from skviews.detection.index import ROLLS, TemplateIndex
 from skviews.detection.templates import MeshObject, Sampling
 from skviews.detection.windows import Window
 from skviews.geometry import make_poses
@@ -22,7 +22,6 @@ N_TEMPLATES = 400
 TEMPERATURE = 0.04
 #: A template tells the distance to within this share.
 DISTANCE_TOLERANCE = 0.15
-ROLLS = roll_angles(N_HARMONICS)
 TURNS = Rotation.from_rotvec(np.outer(ROLLS, [0, 0, 1])).as_matrix()
 
 

@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from skviews._image.background import flatten_alpha
 from skviews._image.borders import fill_borders
-from skviews._image.unet import BLOCK
 from skviews._io.pictures import to_uint8
 from skviews._io.sources import NamedPicture
 from skviews._rendering.geometry_map import EDGE
 from skviews.detection.gradients import edge_map
 from skviews.detection.network import SIZE, estimate_geometry
+from skviews.detection.unet import BLOCK
 from skviews.geometry import Camera, make_poses
 from skviews.geometry._poses import turn_to_face
 
@@ -78,6 +78,7 @@ class Window:
     intrinsics: NDArray
     #: `FINE` times as large as `pixels`.
     fine_pixels: NDArray
+    cached_estimate: tuple[NDArray, NDArray] | None = None
 
     @classmethod
     def from_box(cls, picture: Picture, box: NDArray) -> Self:
@@ -113,10 +114,13 @@ class Window:
         shrink = 1 / FINE
         return cv2.resize(self.fine_pixels, None, None, shrink, shrink, cv2.INTER_AREA)
 
-    @cached_property
+    @property
     def estimate(self) -> tuple[NDArray, NDArray]:
         """The geometry map, and the expected error of its normals."""
-        return estimate_geometry(self.pixels)
+        # Before Python 3.12, `cached_property` would make all threads queue here.
+        if self.cached_estimate is None:
+            self.cached_estimate = estimate_geometry(self.pixels)
+        return self.cached_estimate
 
     @property
     def geometry(self) -> NDArray:

@@ -15,7 +15,7 @@ from skviews.detection.clutter import embedding
 from skviews.detection.clutter.embedding import NETWORK, RADIUS
 from skviews.detection.clutter.scene import Scene
 from skviews.detection.clutter.views import photo_channels
-from skviews.detection.u_net import BLOCK
+from skviews.detection.unet import BLOCK
 
 #: A level is scanned in bands of about this many pixels, which overlap by these rows.
 BAND, OVERLAP = 200_000, 32

@@ -16,7 +16,7 @@ from skviews._core.compiled import kernel
 from skviews._rendering import edges as columns
 from skviews.detection.clutter import cues, views
 from skviews.detection.clutter.views import CELL
-from skviews.detection.u_net import UNet
+from skviews.detection.unet import UNet
 
 F = np.float32
 

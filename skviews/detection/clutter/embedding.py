@@ -18,7 +18,7 @@ from skviews.detection.clutter import views
 from skviews.detection.descriptor import REACH, Frame
 from skviews.detection.gradients import gradient_map
 from skviews.detection.templates import render_view
-from skviews.detection.u_net import UNet
+from skviews.detection.unet import UNet
 
 F = np.float32
 

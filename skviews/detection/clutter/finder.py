@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.parallel import map_items
-from skviews.detection.clutter.candidates import Candidate, Findable
+from skviews.detection.clutter.candidates import Candidate
 from skviews.detection.clutter.cells import scan_cells
 from skviews.detection.clutter.colors import color_histogram
+from skviews.detection.clutter.meshes import FindableMesh
 from skviews.detection.clutter.scan import Scanner
 from skviews.detection.clutter.scene import Scene
 from skviews.detection.clutter.search import SceneSearch
 from skviews.detection.clutter.weights import Weights
-from skviews.detection.windows import Picture
 
 
 class Finder:
@@ -25,7 +25,7 @@ class Finder:
     #: Each template's RMS radius: in pixels at a scale of 1, and in mesh units.
     radii: NDArray
 
-    def __init__(self, objects: Sequence[Findable]) -> None:
+    def __init__(self, objects: Sequence[FindableMesh]) -> None:
         self.objects = objects
 
     def prepared(self, n_jobs: int | None) -> Self:
@@ -34,17 +34,13 @@ class Finder:
             sets = list(
                 map_items(methodcaller("describe"), self.objects, n_jobs=n_jobs)
             )
-            colors = [None if each.is_grey else each.colors for each in self.objects]
+            colors = [each.colors for each in self.objects]
             pairs = zip(self.objects, sets, strict=True)
             self.radii = np.hstack([each.radii(templates) for each, templates in pairs])
             self.scanner = Scanner(
                 sets, [each and color_histogram(*each) for each in colors]
             )
         return self
-
-    def scene(self, picture: Picture) -> Scene:
-        """Prepare a picture. Its colours count unless the whole catalogue is grey."""
-        return Scene(picture, in_color=not all(each.is_grey for each in self.objects))
 
     def candidates(
         self,

@@ -13,11 +13,11 @@ from skviews.detection.windows import Picture, resized
 class Scene:
     """A picture, and a pyramid of it in half octaves. Threads may share it."""
 
-    def __init__(self, picture: Picture, *, in_color: bool = True) -> None:
+    def __init__(self, picture: Picture) -> None:
         self.picture = picture
         red, green, blue = cv2.split(picture.pixels[::2, ::2])
-        #: Whether colours count: not if the scene or the catalogue is grey.
-        self.in_color = in_color and bool((red != green).any() or (red != blue).any())
+        #: Whether colours count: not if the scene is grey.
+        self.in_color = bool((red != green).any() or (red != blue).any())
         self._levels: dict[int, tuple[NDArray, NDArray, NDArray]] = {}
 
     @property
@@ -54,16 +54,6 @@ class Scene:
             cv2.getPerspectiveTransform(corners, seen.reshape(4, 2)),
         )
 
-    def square(self, to_picture: NDArray, side: int) -> NDArray:
-        """Give the RGBA of a window, from the 3 x 3 affine map of its pixels."""
-        pixels, zoom, _ = self._level_for(to_picture[0, 0])
-        warp = zoom[:, None] * to_picture[:2]
-        warp[:, 2] += (zoom - 1) / 2
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(
-            pixels, warp, (side, side), None, flags, borderValue=OUTSIDE
-        )
-
     def _level_for(self, step: float) -> tuple[NDArray, NDArray, NDArray]:
         """Give the coarsest level that has all the detail for pixels `step` apart."""
         return self._level(max(math.floor(2 * math.log2(step)), 0))
@@ -75,8 +65,6 @@ class Scene:
             method = cv2.INTER_AREA if number > 0 else cv2.INTER_LINEAR
             pixels = cv2.resize(source, size.tolist(), interpolation=method)
             if number <= 3:
-                if not self.in_color:
-                    pixels = cv2.transform(pixels, np.full((3, 3), 1 / 3))
                 pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
             zoom = size / self.size
             self._levels[number] = (

@@ -7,14 +7,15 @@ likely, and the waves go on for as long as they find more objects.
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import methodcaller
 from typing import NamedTuple
 
 from numpy.typing import NDArray
 
 from skviews._core.parallel import map_items
-from skviews.detection.clutter.candidates import Candidate, Findable
+from skviews.detection.clutter.candidates import Candidate
+from skviews.detection.clutter.meshes import FindableMesh
 from skviews.detection.clutter.scan import Proposal
 from skviews.detection.clutter.scene import Scene
 from skviews.detection.clutter.weights import Weights
@@ -50,7 +51,7 @@ class SceneSearch:
     """The search of one scene."""
 
     scene: Scene
-    objects: Sequence[Findable]
+    objects: Sequence[FindableMesh]
     #: The best first.
     proposals: list[Proposal]
     weights: Weights
@@ -93,12 +94,10 @@ class SceneSearch:
                 continue
             if any(_same_place(circle, place) for place in held):
                 continue
-            new = self.objects[proposal.code].place(self.scene, proposal)
+            new = Candidate.proposed(self.scene, self.objects[proposal.code], proposal)
             if all(new.angle_to(each) > SAME_START for each in own):
                 taken.append(new)
-                self.tried.append(
-                    (self.objects[proposal.code].place(self.scene, proposal), circle)
-                )
+                self.tried.append((replace(new, pose=new.pose.copy()), circle))
         return taken
 
     def _refine(self, wave: list[Candidate], favourites: set[int]) -> list[Candidate]:

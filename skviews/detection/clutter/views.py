@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from skviews._core.compiled import kernel
 from skviews._rendering.shapes import BACKGROUND, Buffers, Shape, render
-from skviews.detection.u_net import local_contrast
+from skviews.detection.unet import local_contrast
 
 F = np.float32
 

@@ -12,10 +12,8 @@ from skviews._image.boxes import box_iou
 from skviews.recognizer._locating.hypotheses import SAME_PLACE
 from skviews.recognizer._locating.verifying.sightings import Sighting
 from skviews.recognizer._photos.viewpoints import MAX_STD
-from skviews.recognizer._scenes.detection import Detection
+from skviews.recognizer._scenes.detection import THRESHOLD, Detection
 
-#: The default threshold on a detection's score.
-THRESHOLD = 0.5
 #: A sighting is explained away if better ones fit this share of the pixels that it
 #: fits, or if its box is all but the same as one of theirs.
 TAKEN, SAME_BOX = 0.4, 0.75
@@ -64,6 +62,7 @@ def to_detection(
         math.nan if math.isnan(azimuth) else _viewpoint_std(winner, rivals),
         tuple(box.tolist()),
         mask,
+        visible=winner.visible,
     )
 
 

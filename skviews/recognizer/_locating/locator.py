@@ -1,15 +1,13 @@
-"""What `ViewRecognizer.locate` calls: check the arguments, search, and report."""
+"""The search of a cluttered scene for objects that have only photos."""
 
 from dataclasses import dataclass, field
 from functools import partial
-from numbers import Real
 from typing import Any
 
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from skviews._core.cache import Cache
-from skviews._core.ranges import check_range
-from skviews._io.sources import read_whole
 from skviews.recognizer._locating.claims import settle, to_detection
 from skviews.recognizer._locating.prepared import PreparedViews
 from skviews.recognizer._locating.search import SceneSearch
@@ -32,12 +30,15 @@ class Locator:
     def prepared(self) -> PreparedViews:
         return self._cache.get(None, partial(PreparedViews, self.views, self.max_roll))
 
-    def locate(self, scene: Any, scales: Any, threshold: float) -> list[Detection]:
-        """Give the detections in a picture or file, the best first."""
-        scales = check_range(scales, "scales")
-        if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
-            raise ValueError(f"threshold must be from 0 to 1; got {threshold!r}.")
-        pixels = read_whole(scene, "scene")
+    def natural_radii(self, label: Any = None) -> NDArray:
+        """Give the RMS radii of all views or one object's, in their training pictures."""
+        radii = self.prepared.radii
+        return radii if label is None else radii[self.views.labels == label]
+
+    def locate(
+        self, pixels: NDArray, scales: tuple[float, float], threshold: float
+    ) -> list[Detection]:
+        """Give the detections in ``(h, w, c)`` pixels, the best first."""
         shape = pixels.shape[:2]
         if not self.prepared.any_fits(shape, scales[0]):
             return []

@@ -9,6 +9,7 @@ from skviews._core.cache import Cache
 from skviews._core.labels import members
 from skviews._core.nearest import ViewIndex
 from skviews._core.viewpoints import angle_between, to_directions
+from skviews.detection.descriptor import find_frame
 from skviews.recognizer._locating.aligning.sketches import SKETCH, sketch
 from skviews.recognizer._locating.hypotheses import Hypotheses, turning
 from skviews.recognizer._locating.proposing.templates import Templates
@@ -38,6 +39,13 @@ class PreparedViews:
         spans = [stored.masks.any(axis=axis).sum(axis=1) for axis in (2, 1)]
         #: The height and width of each view in its training picture.
         self.sizes = np.column_stack(spans) / stored.scales[:, None]
+        #: And the RMS radius of its mask there.
+        self.radii = (
+            np.array(
+                [find_frame(mask.astype(np.float32)).radius for mask in stored.masks]
+            )
+            / stored.scales
+        )
         self._sketches, self._neighbours = Cache(SKETCH_BYTES), Cache(None)
 
     @property

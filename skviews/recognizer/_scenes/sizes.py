@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skviews._core.ranges import check_range
+from skviews.detection.clutter.cells import radii_range
 from skviews.detection.clutter.embedding import RADIUS
-from skviews.detection.clutter.scan import radii_range
 from skviews.detection.windows import Picture
 from skviews.geometry import check_distance
 
@@ -61,3 +61,9 @@ class Sizes(NamedTuple):
                 'leave scales at "auto".'
             )
         return radii
+
+    def scale_range(self, picture: Picture, natural: NDArray) -> tuple[float, float]:
+        """Give one range of scales for stored views of these RMS radii."""
+        radii = self.radii(picture, natural, np.full(len(natural), np.nan))
+        least, greatest = np.median(radii / natural[:, None], axis=0).tolist()
+        return self.scales or (least, max(least, greatest))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,6 +21,8 @@ BLANK = 0.01
 MIN_FRAMED = 0.45
 #: The coverage from which a pixel counts for the box, low enough for thin parts.
 BOXED = 0.3
+#: The agreement of colours from which a patch of an object is taken to show.
+FITS = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,12 @@ class Sighting:
     evidence: dict[str, float]
     #: The log odds that it is there.
     score: float
+
+    @property
+    def visible(self) -> float:
+        """The share of it that is in the frame and has about its colours."""
+        fits = cv2.blur(self.claim, (5, 5)) > FITS * cv2.blur(self.cover, (5, 5))
+        return float(np.vdot(self.cover, fits) / self.cover.sum())
 
     @property
     def box(self) -> NDArray:

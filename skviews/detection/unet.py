@@ -1,4 +1,4 @@
-"""Small U-Nets in NumPy. The scripts in ``training/`` learn their weights."""
+"""Small U-Nets (Ronneberger et al., 2015), whose weights ``training/`` learns."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -94,7 +94,7 @@ def local_contrast(color: NDArray) -> NDArray:
 
 
 def _upsample(x: NDArray) -> NDArray:
-    return x.repeat(2, axis=0).repeat(2, axis=1)
+    return x.repeat(2, axis=1).repeat(2, axis=0)
 
 
 @kernel

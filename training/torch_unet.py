@@ -1,4 +1,4 @@
-"""The trainable twin of `skviews.detection.u_net.UNet`, and its optimisers."""
+"""The trainable twin of `skviews.detection.unet.UNet`, and its optimisers."""
 
 import numpy as np
 import torch
