@@ -75,11 +75,11 @@ def on_white(view, shape, corners):
     return canvas[128:-128, 128:-128]
 
 
-def paired(model, scenes):
+def paired(model, scenes, scales=(0.6, 1.6)):
     """Give each right detection with its scene and object, and count the others."""
     right, false = [], 0
     for index, image in enumerate(scenes.images):
-        detections = model.locate(image)
+        detections = model.locate(image, scales)
         assert detections == sorted(detections, key=lambda one: -one.score)
         for one in detections:
             hits = box_iou(one.box, scenes.boxes[index]) >= 0.5
@@ -118,7 +118,7 @@ def test_photos_of_real_objects_are_found(real_data, parts):
     )
     model = ViewRecognizer().fit(*train.values())
     scenes = make_scenes(test, 4, n_objects=2, distractors=parts, random_state=5)
-    right, false = paired(model, scenes)
+    right, false = paired(model, scenes, "auto")
     assert (len(right), false) == (8, 0)
 
 
@@ -241,6 +241,8 @@ def test_locating_leaves_the_model_as_it_was(chair, simple):
     [
         ({"scales": (0, 1)}, "scales must be"),
         ({"scales": (2, 1)}, "scales must be"),
+        ({"scales": (0.01, 1)}, r"too small for this scene. Start from 0\.1"),
+        ({"distance": (1, 2)}, "camera"),
         ({"scales": "all"}, "scales must be"),
         ({"threshold": np.nan}, "threshold must be"),
         ({"scene": np.zeros((2, 50, 50, 3))}, "scene must have the shape"),

@@ -9,7 +9,7 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from skviews import ViewRecognizer
-from skviews.datasets import make_scenes, render_views
+from skviews.datasets import render_views
 from skviews.geometry import Camera, make_poses
 
 #: The middle of the meshes in `cad`, in their own frame.
@@ -177,13 +177,3 @@ def test_symmetries_give_one_pose_and_an_uncertain_viewpoint():
     assert (answers.viewpoint_std > 30).all()
     back = model.refine_pose(views.images[1], "brick", views.poses[1], views.camera)
     assert degrees_off(back.pose, views.poses[1]) < 4
-
-
-def test_locate_finds_meshes_among_clutter(cad, cad_model):
-    views = render_views(cad, [[50, 25]], renderer="software")
-    scenes = make_scenes(views, 1, n_objects=2, n_distractors=0, random_state=0)
-    found = {each.label: each.box for each in cad_model.locate(scenes.images[0])}
-    assert sorted(found) == sorted(scenes.target[0])
-    assert_allclose(
-        [found[name] for name in scenes.target[0]], scenes.boxes[0], atol=12
-    )

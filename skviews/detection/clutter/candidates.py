@@ -36,7 +36,8 @@ from skviews.pose.refinement import fit_edges
 NEAREST = 1.3
 #: So many edge points search so far along their normals, step by step, in pixels.
 N_POINTS, REACHES = 200, np.array([2, 1.5, 1.5, 1, 1])
-FLOW_ERROR = 3.0
+#: The viewpoint's uncertainty is that of edges which are this many pixels off.
+EDGE_ERROR = 3.0
 
 
 class Report(NamedTuple):
@@ -189,7 +190,7 @@ class Candidate:
         possible = [
             self.rotation.T @ each.rotation @ each.pose[:3, :3] for each in look_alikes
         ]
-        error = FLOW_ERROR * tilt_std(self.information, found.picture.is_calibrated)
+        error = EDGE_ERROR * tilt_std(self.information, found.picture.is_calibrated)
         std = found.viewpoint_std(error, possible, sampling)
         found = found.canonical(sampling) if canonical else found
         return Report(*found.angles(sampling), std, found.mesh_pose())
