@@ -1,6 +1,6 @@
 """Learn the weights that rank places and that verify candidates, on simulated scenes.
 
-The things and scenes are new to the networks. A catalogue lacks some of a scene's things.
+The things and scenes are new to the networks. Some things are strangers.
 """
 
 from dataclasses import replace
@@ -80,7 +80,9 @@ def fit_scan(trials):
     rows, hits = [], []
     for finder, scene, radii, truth in trials:
         cells, scanner = scan_cells(scene, radii, 1), finder.scanner
-        cosines = scanner.similarities(cells, np.log(radii.T) + [[-9], [9]], 1)
+        cosines = scanner.similarities(
+            cells, np.log(radii.T) + np.array([[-9], [9]]), 1
+        )
         for code, priors in enumerate(scanner.priors(scene, cells)):
             rows.append(np.c_[priors, cosines[:, code]])
             hits.append(is_at(cells.centroids, cells.radii, truth.get(code)))
@@ -88,7 +90,7 @@ def fit_scan(trials):
 
 
 def follow(trial, scan_weights):
-    """Refine a first wave with no cuts. Give each step's measures, and which end right."""
+    """Refine a first wave with no cuts. Yield each one's measures and errors."""
     finder, scene, radii, truth = trial
     cells = scan_cells(scene, radii, 1)
     proposals = finder.scanner.propose(scene, cells, radii, scan_weights, 1)
@@ -115,7 +117,7 @@ def errors(candidate, truth):
 def fit_steps(followed):
     """Give the weights of the first look, of later ones, and of the last.
 
-    A wrong pose of the right object may look just like the right one, so it is left out.
+    A wrong pose of the right object may look like the right one, so it is left out.
     """
     rows, is_right, is_on = map(np.array, zip(*followed, strict=True))
     rows, is_right = rows[is_right | ~is_on, :, :-1], is_right[is_right | ~is_on]

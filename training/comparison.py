@@ -131,7 +131,7 @@ class Trials:
 
 
 def example(trial, data, size, random):
-    """Give the network's input for a trial, the truth about its cells, and its camera."""
+    """Give a trial's input, the truth about its cells, and its camera."""
     scene, (shape, kind) = data.scenes[trial.instance["scene"]], trial.thing
     x, y, z = trial.pose[:3, :3] @ shape.vertices[::3].T + trial.pose[:3, 3:]
     rays = np.stack([x, y]) / z

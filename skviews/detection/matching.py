@@ -55,9 +55,10 @@ CLOSE, N_FINALISTS = 5.0, 8
 #: A window this similar to a template is searched without looking inside it, and
 #: a window inside must be more similar by this much.
 LIKE_KNOWN, CLEARLY = 0.77, 0.03
-#: Under this sharpness the network sees no object, although a blob fits many meshes.
-#: The log odds of any object then fall, by so much at a sharpness of 0.
-VAGUE, BLANK_ODDS = 0.27, -20.0
+#: The weights know only strangers that are like the catalogue's objects. Under this
+#: sharpness the network sees no object, and under this similarity none like these. The
+#: log odds then fall, by so much where either is 0.
+VAGUE, UNLIKE, STRANGER_ODDS = 0.27, 0.5, -20.0
 #: A fitted distance is uncertain by this share.
 DISTANCE_STD = 0.015
 
@@ -157,8 +158,9 @@ class Search:
     def presence(self, hypothesis: Hypothesis) -> float:
         """Give the log odds that the picture shows this object, and not a stranger."""
         odds = self.presence_measures(hypothesis) @ self.weights.presence
-        vagueness = max(1 - self.matches.window.sharpness / VAGUE, 0)
-        return float(odds + hypothesis.distance_odds + BLANK_ODDS * vagueness)
+        shares = self.matches.window.sharpness / VAGUE, hypothesis.similarity / UNLIKE
+        odds += STRANGER_ODDS * (1 - min(*shares, 1))
+        return float(odds + hypothesis.distance_odds)
 
     def presence_measures(self, hypothesis: Hypothesis) -> NDArray:
         """Give what `presence` weighs: nothing that depends on the other objects."""

@@ -550,7 +550,7 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
 
     @single_threaded()
     def _locator(self) -> "Locator":
-        """Give what searches scenes. It is imported late, so that photos start quickly."""
+        """Give what searches scenes, imported late so that photos start quickly."""
         from skviews.recognizer._scenes.locator import Locator
 
         check_is_fitted(self)

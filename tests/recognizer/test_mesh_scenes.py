@@ -1,4 +1,4 @@
-"""`locate` and `refine_pose` for meshes, against the poses in which scenes were drawn."""
+"""`locate` and `refine_pose` for meshes, against the poses of drawn scenes."""
 
 import pickle
 
@@ -17,6 +17,8 @@ from skviews.geometry import Camera, make_poses
 from skviews.metrics import mspd, pose_recall
 
 SIZE, CAMERA = (240, 320), Camera([[400, 0, 165], [0, 400, 115], [0, 0, 1]])
+#: The middles of some coins in scikit-image's photo.
+COINS = [(44, 54), (100, 56), (45, 124), (154, 198), (244, 264)]
 
 
 def solid(color, *boxes):
@@ -121,7 +123,7 @@ def test_threads_and_pickling_change_nothing(model, scene):
 
 
 def test_a_search_far_larger_than_any_use_is_refused(model, scene):
-    with pytest.raises(ValueError, match="too small for this scene. Start from"):
+    with pytest.raises(ValueError, match="too small for this scene"):
         model.locate(scene[0], scales=(0.01, 1))
 
 
@@ -136,3 +138,8 @@ def test_poses_are_found_in_real_photos(real_data):
         for file, camera in zip(truth.images, truth.cameras, strict=True)
     ]
     assert pose_recall(truth, found) > 0.15
+
+
+def test_a_coin_is_no_block(model):
+    coins = [data.coins()[y - 32 : y + 32, x - 32 : x + 32] for x, y in COINS]
+    assert not model.recognize(coins).known.any()

@@ -15,7 +15,7 @@ EDGE_WEIGHT = 0.4
 
 
 def target_map(pixels: NDArray, view: NDArray) -> NDArray:
-    """Give a window's edges, and as its mask the pixels that are like those in a view."""
+    """Give a window's edges, with the pixels like those in a view as its mask."""
     rgb = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
     target = edge_map(100 * cv2.log(rgb + F(20)), F(EDGE_WEIGHT**2))
     posterior = cues.tracking_cues(views.photo_channels(rgb), view)[..., cues.POSTERIOR]

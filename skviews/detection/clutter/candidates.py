@@ -65,8 +65,8 @@ class Candidate:
     #: many times the assumed one.
     zoom: float = 1.0
     information: NDArray = field(default_factory=lambda: np.zeros((N_PARAMETERS,) * 2))
-    #: Of the latest comparison: the window's RGBA, the synthetic view, and the homography from their pixels to
-    #: the scene's.
+    #: Of the latest comparison: the window's RGBA, the synthetic view, and the
+    #: homography from their pixels to the scene's.
     pixels: NDArray = field(init=False)
     view: NDArray = field(init=False)
     to_picture: NDArray = field(init=False)

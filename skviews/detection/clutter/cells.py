@@ -32,8 +32,8 @@ class Cells(NamedTuple):
     #: Complex, of unit length.
     embeddings: NDArray
 
-    def take(self, chosen: NDArray) -> Self:
-        """Give some of the cells."""
+    def take(self, chosen: NDArray | int) -> Self:
+        """Give some of the cells, or one."""
         return type(self)(*(column[chosen] for column in self))
 
 

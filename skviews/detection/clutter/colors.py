@@ -49,7 +49,7 @@ class Backprojection:
         self.areas = (x[:, 1] - x[:, 0]) * (y[:, 1] - y[:, 0])
 
     def shares(self, histogram: NDArray) -> tuple[NDArray, NDArray]:
-        """Give the share of each place that has an object's colours, and that round it."""
+        """Give the share of an object's colours at each place, and round it."""
         own = PRIOR * histogram
         posterior = (own / (own + (1 - PRIOR) * self.density + F(1e-9))).take(self.bins)
         a, b, c, d = cv2.integral(posterior).take(self.corners).swapaxes(0, 1)
@@ -58,7 +58,7 @@ class Backprojection:
 
 
 def _bins(colors: NDArray) -> NDArray:
-    """Give each colour's bin. A dark colour counts as greyer, as noise decides its hue."""
+    """Give each colour's bin. A dark one counts as greyer: its hue is noisy."""
     red, green, blue = np.moveaxis(colors, -1, 0)
     total = red + green + blue + F(0.3)
     axes = (

@@ -68,7 +68,7 @@ def compare(pixels: NDArray, view: NDArray) -> Comparison:
 def flow_constraints(
     cells: NDArray, alpha: NDArray, points: NDArray
 ) -> tuple[NDArray, NDArray]:
-    """Give each cell's flow as two weighted offsets, as `gauss_newton_step` takes them."""
+    """Give each cell's flow as two weighted offsets, for `gauss_newton_step`."""
     rows = np.zeros((2 * alpha.size, columns.N_COLUMNS))
     found, n, total = np.zeros((len(rows), 2)), 0, 1e-9
     for y in range(alpha.shape[0]):

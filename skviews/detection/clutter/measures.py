@@ -39,7 +39,7 @@ def measure(pixels: NDArray, view: NDArray, compared: Comparison) -> NDArray:
 def _edges(
     photo: NDArray, view: NDArray, shows: NDArray, posterior: NDArray
 ) -> tuple[float, ...]:
-    """Give the support of the outline and the internal edges, and the regions' contrast."""
+    """Measure the outline, the internal edges, and the regions' contrast."""
     alpha, seen = view[..., views.ALPHA].copy(), _gradients(photo[..., :3])
     energy = abs(seen) ** 2 @ np.ones(3, F)
     # The square of a gradient is the same whichever side of an edge is brighter.
@@ -63,7 +63,7 @@ def _edges(
 
 
 def _surface(photo: NDArray, view: NDArray, shows: NDArray) -> tuple[float, ...]:
-    """Compare the pixels that show with the view's colours, and with its relit normals."""
+    """Compare the pixels that show with the view's colours and relit normals."""
     weights = (shows * cv2.erode(view[..., views.ALPHA].copy(), np.ones((3, 3))))[
         ..., None
     ]

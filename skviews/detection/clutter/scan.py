@@ -189,9 +189,9 @@ class Scanner:
             left[rotations @ rotations[i] > 1 + 2 * np.cos(np.radians(APART))] = -1
 
 
-def _best_pairs(scores: NDArray) -> list[tuple[int, int]]:
+def _best_pairs(scores: NDArray) -> list[list[int]]:
     """Choose among ``(cells, objects)``: the best of all, and of the best objects."""
     is_chosen = scores >= np.sort(scores, axis=None)[-N_PAIRS:][0]
     for code in np.argsort(-scores.max(axis=0))[:N_FAVOURITES]:
         is_chosen[np.argsort(-scores[:, code])[:OWN_PAIRS], code] = True
-    return list(map(tuple, np.argwhere(is_chosen & np.isfinite(scores)).tolist()))
+    return np.argwhere(is_chosen & np.isfinite(scores)).tolist()

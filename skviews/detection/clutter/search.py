@@ -113,7 +113,7 @@ class SceneSearch:
     def _each(
         self, step: str, weights: NDArray, wave: list[Candidate]
     ) -> list[Candidate]:
-        """Let each candidate take a step, and give those that remain, the best first."""
+        """Let each candidate take a step, and give those that remain, best first."""
         moved = map_items(methodcaller(step), wave, n_jobs=self.n_jobs)
         weighed = (each.weigh(weights) for each in moved if each.measures is not None)
         return sorted(weighed, key=lambda each: -each.odds)

@@ -31,7 +31,7 @@ class Locator:
         return self._cache.get(None, partial(PreparedViews, self.views, self.max_roll))
 
     def natural_radii(self, label: Any = None) -> NDArray:
-        """Give the RMS radii of all views or one object's, in their training pictures."""
+        """Give the RMS radii of all views or one object's, as they were learnt."""
         radii = self.prepared.radii
         return radii if label is None else radii[self.views.labels == label]
 

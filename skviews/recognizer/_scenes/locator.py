@@ -27,8 +27,8 @@ class Locator:
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue, (photos, meshes) = catalogue, catalogue
-        self.meshes = meshes and MeshLocator(meshes)
-        self.photos = photos and photos.locator
+        self.meshes = MeshLocator(meshes) if meshes else None
+        self.photos = photos.locator if photos else None
 
     def locate(
         self,

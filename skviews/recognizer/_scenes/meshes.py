@@ -76,9 +76,11 @@ class MeshLocator:
             score,
             score >= THRESHOLD,
         )
-        *angles, pose = best.report(finding.look_alikes(), canonical=canonical)
+        report = best.report(finding.look_alikes(), canonical=canonical)._asdict()
         mask = best.mask()
-        return Detection(*answer, *angles, box_of(mask), mask, pose, best.visible)
+        return Detection(
+            *answer, **report, box=box_of(mask), mask=mask, visible=best.visible
+        )
 
 
 def _distance_odds(candidate: Candidate, sizes: Sizes) -> float:

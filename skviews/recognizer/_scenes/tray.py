@@ -1,4 +1,4 @@
-"""Separate objects on a plain table, each recognised as if it had a photo of its own."""
+"""Separate objects on a plain table, each recognised as if photographed alone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,6 +26,7 @@ from skviews.recognizer._scenes.detection import THRESHOLD, Detection
 MARGIN = 0.2
 #: The longer side of the smallest region, in pixels and as a share of the scene's.
 LEAST_SIDE, LEAST_SHARE = 24, 0.02
+NAMES = "label", "probability", "runner_up"
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,28 +101,23 @@ class Tray:
             mask[_slices([*corner, *(corner + pixels.shape[1::-1])])] = foreground_mask(
                 pixels
             )
-        visible = np.count_nonzero(mask[inside] & region.mask) / max(
-            np.count_nonzero(mask), 1
-        )
+        visible = float(np.sum(mask[inside] & region.mask) / (mask.sum() + 1e-9))
         # The threshold of `recognize` becomes that of `locate`.
         score = float(
             np.interp(found["score"], [0, catalogue.threshold, 1], [0, THRESHOLD, 1])
         )
-        names = found["label"], found["probability"], found["runner_up"]
-        angles = (found[name] for name in ANGLES)
         return Detection(
-            *names,
-            score,
-            score >= THRESHOLD,
-            *angles,
-            box_of(mask),
-            mask,
-            columns["pose"][0],
-            visible,
+            **{name: found[name] for name in (*NAMES, *ANGLES)},
+            score=score,
+            known=score >= THRESHOLD,
+            box=box_of(mask),
+            mask=mask,
+            pose=columns["pose"][0],
+            visible=visible,
         )
 
     def _isolated(self, region: Region) -> tuple[NDArray, NDArray]:
-        """Give the pixels round a region with its neighbours wiped, and their corner."""
+        """Give the pixels round a region, less its neighbours, and their corner."""
         frame = np.tile(self.picture.frame[2:], 2)
         box = with_margin(np.array(region.box), MARGIN).clip(0, frame).astype(int)
         pixels = self.picture.pixels[_slices(box)].copy()
