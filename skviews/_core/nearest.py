@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.cluster import MiniBatchKMeans
 
+from skviews._core.compiled import kernel
 from skviews._core.parallel import map_chunks
 
 #: The most entries that a block of a queries-by-views matrix holds at once.
@@ -12,6 +13,8 @@ BLOCK_ENTRIES = 2**22
 CELL_SIZE, MAX_SCANNED = 200, 5000
 #: Up to this many views, cells would save little.
 MAX_EXHAUSTIVE = 4 * MAX_SCANNED
+#: A list of more neighbours than this is sorted more quickly at once than by insertion.
+MAX_INSERTED = 256
 
 Barred = tuple[NDArray, NDArray] | None
 
@@ -123,8 +126,24 @@ def make_index(rows: NDArray) -> ViewIndex:
 
 def _smallest(distances: NDArray, k: int) -> NDArray:
     """Give the columns of each row's `k` least entries, the least first."""
-    if k == 1:
-        return distances.argmin(axis=1)[:, None]
-    columns = np.argpartition(distances, k - 1, axis=1)[:, :k]
-    order = np.lexsort((columns, np.take_along_axis(distances, columns, axis=1)))
-    return np.take_along_axis(columns, order, axis=1)
+    if not 0 < k <= MAX_INSERTED:
+        return np.argsort(distances, axis=1, kind="stable")[:, :k]
+    columns = np.empty((len(distances), k), np.intp)
+    _keep_smallest(distances, columns)
+    return columns
+
+
+@kernel
+def _keep_smallest(distances: NDArray, columns: NDArray) -> None:
+    """Insert each entry into a sorted list. Most are too large, and cost one test."""
+    k = columns.shape[1]
+    least = np.empty(k, distances.dtype)
+    for i in range(len(distances)):
+        row, kept = distances[i], columns[i]
+        for column in range(len(row)):
+            if column < k or row[column] < least[k - 1]:
+                place = min(column, k - 1)
+                while place > 0 and row[column] < least[place - 1]:
+                    least[place], kept[place] = least[place - 1], kept[place - 1]
+                    place -= 1
+                least[place], kept[place] = row[column], column

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from skviews._core.compiled import kernel
 from skviews._image.boxes import Window
 from skviews._io.pictures import to_uint8, white_level
 
@@ -58,16 +59,36 @@ def _may_have_border(pictures: NDArray) -> NDArray:
     n, height, width, channels = pictures.shape
     if min(height, width) < LEAST_SIDE or channels == 4:
         return np.full(n, min(height, width) >= LEAST_SIDE)
-    sides = _sample(pictures, *_side_pixels(height, width))
-    lines = sides.reshape(*sides.shape[:3], -1)
-    steps = np.abs(lines[:, :, 1:] - lines[:, :, :-1]).sum(axis=3)
-    beyond_noise = steps.max(axis=2) - 2 * steps.min(axis=2)
-    has_line = beyond_noise.max(axis=1) > ROUNDING * N_SAMPLES
-    # Rounded corners are alike, and unlike the middles of the sides.
-    corners = _sample(pictures, np.array([0, 0, -1, -1]), np.array([0, -1, 0, -1]))
-    are_alike = np.abs(corners - corners[:, :1]).max(axis=(1, 2)) <= COMPRESSION
-    middles = np.abs(sides[:, :, 0, N_SAMPLES // 2] - corners[:, :1]).max(axis=2)
-    return has_line | are_alike & ((middles > ROUNDING).sum(axis=1) >= 3)
+    samples = to_uint8(pictures[:, *_telling_pixels(height, width)])
+    sides = np.ascontiguousarray(samples[:, 4:]).reshape(n, 4, -1, N_SAMPLES, channels)
+    return _has_line_or_corners(sides, np.ascontiguousarray(samples[:, :4]))
+
+
+@kernel
+def _has_line_or_corners(sides: NDArray, corners: NDArray) -> NDArray:
+    """Look for a step between lines along a side, or for corners that stand out."""
+    n, _, n_lines, _, channels = sides.shape
+    found = np.zeros(n, np.bool_)
+    for i in range(n):
+        corner_change, n_unlike = 0, 0
+        for side in range(4):
+            lines, least, most = sides[i, side], np.inf, 0.0
+            for line in range(1, n_lines):
+                step = 0
+                for k in range(N_SAMPLES):
+                    for c in range(channels):
+                        step += abs(np.int64(lines[line, k, c]) - lines[line - 1, k, c])
+                least, most = min(least, step), max(most, step)
+            found[i] |= most - 2 * least > ROUNDING * N_SAMPLES
+            middle_change = 0
+            for c in range(channels):
+                first, middle = np.int64(corners[i, 0, c]), lines[0, N_SAMPLES // 2, c]
+                corner_change = max(corner_change, abs(corners[i, side, c] - first))
+                middle_change = max(middle_change, abs(middle - first))
+            n_unlike += middle_change > ROUNDING
+        # Rounded corners are alike, and unlike the middles of the sides.
+        found[i] |= corner_change <= COMPRESSION and n_unlike >= 3
+    return found
 
 
 def _trimmed(picture: NDArray) -> tuple[NDArray, Window]:
@@ -186,3 +207,10 @@ def _side_pixels(height: int, width: int) -> tuple[NDArray, NDArray]:
     )
     down, across = (share * height).astype(int), (share * width).astype(int)
     return np.stack([line, ~line, down, down]), np.stack([across, across, line, ~line])
+
+
+@lru_cache(maxsize=16)
+def _telling_pixels(height: int, width: int) -> tuple[NDArray, NDArray]:
+    """Give the (y, x) of the four corners, and then of `_side_pixels`."""
+    y, x = _side_pixels(height, width)
+    return np.append([0, 0, -1, -1], y), np.append([0, -1, 0, -1], x)

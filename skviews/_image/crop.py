@@ -1,5 +1,6 @@
 """The object alone, centred and scaled, whatever its place, size and background."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from skviews._core.compiled import inline, kernel
 from skviews._image.background import Background
 from skviews._image.foreground import cut_out, resize_mask
 from skviews._image.resampling import sample_grid
@@ -98,12 +100,39 @@ def check_mask(mask: ArrayLike, picture: NamedPicture) -> NDArray:
 
 def _enclosing_circle(alpha: NDArray) -> tuple[NDArray, float]:
     """Give the centroid (x, y) and the object's reach from it; the frame's if empty."""
-    if not (most := alpha.max()):
-        alpha, most = np.ones_like(alpha), 1
-    rows, columns = alpha.sum(axis=1), alpha.sum(axis=0)
-    centre = np.array([m @ np.arange(len(m)) / m.sum() for m in (columns, rows)])
-    shown = (alpha >= FAINT * most).view(np.uint8)
-    outlines, _ = cv2.findContours(shown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    x, y = np.concatenate(outlines)[:, 0].T
-    # An edge pixel reaches as far as it is covered, so the radius moves smoothly.
-    return centre, float((np.hypot(x - centre[0], y - centre[1]) + alpha[y, x]).max())
+    if not (most := float(alpha.max())):
+        alpha, most = np.ones_like(alpha), 1.0
+    faint = float(np.float32(FAINT * most))
+    x, y, radius = _centroid_and_reach(np.ascontiguousarray(alpha), faint)
+    return np.array([x, y]), radius
+
+
+@kernel
+def _centroid_and_reach(alpha: NDArray, faint: float) -> tuple[float, float, float]:
+    height, width = alpha.shape
+    area, across, down = 0.0, 0.0, 0.0
+    for y in range(height):
+        for x in range(width):
+            area += alpha[y, x]
+            across += alpha[y, x] * np.float64(x)
+            down += alpha[y, x] * np.float64(y)
+    across, down, radius = across / area, down / area, 0.0
+    for y in range(height):
+        # Only a pixel within one of the radius so far can widen it.
+        inside = math.sqrt(max(max(radius - 1, 0) ** 2 - (y - down) ** 2, 0))
+        left, right = max(math.ceil(across - inside), 0), math.ceil(across + inside)
+        for start, stop in (0, left), (right, width):
+            for x in range(start, stop):
+                if alpha[y, x] >= faint and _is_on_outline(alpha, y, x, faint):
+                    # A pixel reaches as far as it is covered, so this moves smoothly.
+                    reach = math.sqrt((x - across) ** 2 + (y - down) ** 2)
+                    radius = max(radius, reach + alpha[y, x])
+    return across, down, radius
+
+
+@inline
+def _is_on_outline(alpha: NDArray, y: int, x: int, faint: float) -> bool:
+    if not (0 < y < len(alpha) - 1 and 0 < x < alpha.shape[1] - 1):
+        return True
+    beside = min(alpha[y - 1, x], alpha[y + 1, x], alpha[y, x - 1], alpha[y, x + 1])
+    return beside < faint

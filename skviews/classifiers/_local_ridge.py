@@ -9,6 +9,7 @@ from sklearn.base import _fit_context
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import validate_data
 
+from skviews._core.compiled import kernel
 from skviews._core.labels import check_labels, encode_labels
 from skviews._core.nearest import block_rows, make_index, squared_norms
 from skviews.classifiers._scores import FLOATS, BestScoreClassifier
@@ -101,15 +102,43 @@ class LocalRidgeClassifier(BestScoreClassifier):
         among = (2 * rate) * (offsets @ offsets.transpose(0, 2, 1))
         to_query[neighbors < 0] = np.inf
         among -= to_query[:, None] + to_query[..., None]
-        kernel = np.exp(np.minimum(among, 0, out=among), out=among).astype(np.float64)
-        diagonal = np.arange(kernel.shape[1])
-        kernel[:, diagonal, diagonal] = 1 + self.alpha
+        gram = np.exp(np.minimum(among, 0, out=among), out=among)
         # Far from all rows the kernel would underflow, and names would settle the tie.
         excess = np.clip(to_query.min(axis=1, keepdims=True) - FARTHEST, 0, 1e30)
-        weights = np.linalg.solve(kernel, np.exp(excess - to_query)[..., None])[..., 0]
+        weights = np.exp(excess - to_query).astype(np.float64)
+        _solve(gram, 1 + float(self.alpha), weights)
         scores = np.zeros((len(X), len(self.classes_)))
         np.add.at(scores, (np.arange(len(X))[:, None], self.codes_[neighbors]), weights)
         return scores
 
     def _score_block(self, X: NDArray) -> NDArray:
         return self.interpolate(X, self.index_.nearest(X, self.n_neighbors))
+
+
+@kernel
+def _solve(matrices: NDArray, diagonal: float, vectors: NDArray) -> None:
+    """Solve symmetric systems with this `diagonal` in place, by their LDL' factors.
+
+    At this size that is several times quicker than LAPACK's general solver.
+    """
+    n = vectors.shape[1]
+    lower, scaled, pivots = np.empty((n, n)), np.empty(n), np.empty(n)
+    for system in range(len(vectors)):
+        x = vectors[system]
+        for j in range(n):
+            pivot, known = diagonal, 0.0
+            for k in range(j):
+                scaled[k] = lower[j, k] * pivots[k]
+                pivot -= lower[j, k] * scaled[k]
+                known += lower[j, k] * x[k]
+            pivots[j], x[j] = pivot, x[j] - known
+            for i in range(j + 1, n):
+                row, total = lower[i], 0.0
+                for k in range(j):
+                    total += row[k] * scaled[k]
+                row[j] = (matrices[system, j, i] - total) / pivot
+        for j in range(n):
+            x[j] /= pivots[j]
+        for j in range(n - 1, 0, -1):
+            for k in range(j):
+                x[k] -= lower[j, k] * x[j]
