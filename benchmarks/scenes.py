@@ -6,6 +6,7 @@ opencv-contrib-python-headless in place of opencv-python-headless.
 
 import argparse
 import time
+from functools import partial
 
 import numpy as np
 from scene_sets import catalogue, hits
@@ -21,6 +22,8 @@ SETS = {
     "chairs-256": ("chairs", 256),
     "chairs-128": ("chairs", 128),
 }
+#: The sizes at which `make_scenes` pastes.
+SCALES = 0.6, 1.6
 CONDITIONS = {"clutter": {}, "hidden": {"hidden": 0.25}, "empty": {"n_objects": 0}}
 
 
@@ -41,7 +44,7 @@ def assign(labels, boxes, scenes, index):
 
 
 def report(name, model, scenes):
-    found, seconds = run(model.locate, scenes)
+    found, seconds = run(partial(model.locate, scales=SCALES), scenes)
     errors, doubts, false = [], [], 0
     for index, detections in enumerate(found):
         labels, boxes = [d.label for d in detections], [d.box for d in detections]
@@ -82,7 +85,7 @@ def compare(name, model, scenes):
     from scene_peers import PEERS
 
     def locate(scene):
-        return [(one.score, one.label, one.box) for one in model.locate(scene)]
+        return [(one.score, one.label, one.box) for one in model.locate(scene, SCALES)]
 
     cv2.setNumThreads(1)
     found, seconds = run(locate, scenes)
