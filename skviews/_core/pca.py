@@ -4,7 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
+from skviews._core.threads import single_threaded
 
+
+@single_threaded()  # Beside a busy core, threads slow this a hundredfold.
 def principal_axes(rows: NDArray, rank: int) -> NDArray:
     """Give up to `rank` orthonormal columns, the most varying first.
 

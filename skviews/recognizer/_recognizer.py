@@ -245,6 +245,7 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         reset = not self.__sklearn_is_fitted__()
         return self._learn(X, y, viewpoints, masks, meshes, reset=reset)
 
+    @single_threaded()
     def remove(self, labels: Any) -> Self:
         """Forget some objects, with their meshes and photos.
 
@@ -548,7 +549,6 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
     def _catalogue(self) -> Catalogue:
         return Catalogue(self._photos, self._meshes)
 
-    @single_threaded()
     def _locator(self) -> "Locator":
         """Give what searches scenes, imported late so that photos start quickly."""
         from skviews.recognizer._scenes.locator import Locator
@@ -556,6 +556,7 @@ class ViewRecognizer(UnknownLabelMixin, BaseEstimator):
         check_is_fitted(self)
         return self._cache.get("locator", partial(Locator, self._catalogue))
 
+    @single_threaded()
     def _learn(
         self, X: Any, y: Any, viewpoints: Any, masks: Any, meshes: Any, *, reset: bool
     ) -> Self:

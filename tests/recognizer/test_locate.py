@@ -241,7 +241,7 @@ def test_locating_leaves_the_model_as_it_was(chair, simple):
     [
         ({"scales": (0, 1)}, "scales must be"),
         ({"scales": (2, 1)}, "scales must be"),
-        ({"scales": (0.01, 1)}, r"too small for this scene. Start from 0\.1"),
+        ({"scales": (0.01, 1)}, r"too small for this scene. Start from 0\.2"),
         ({"distance": (1, 2)}, "camera"),
         ({"scales": "all"}, "scales must be"),
         ({"threshold": np.nan}, "threshold must be"),

@@ -15,6 +15,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from skviews import OrientedFilterFeatures, ViewRecognizer
 from skviews.datasets import load_images, make_chair_meshes, render_views, view_sphere
@@ -257,3 +258,20 @@ def test_repeated_viewpoints_do_not_crowd_out_neighbours():
         for n in (1, 9)
     )
     assert np.median(angular_error(once, often)) < 0.3
+
+
+def test_fit_holds_blas_to_one_thread(chairs):
+    seen = []
+
+    def note_threads(X):
+        seen.extend(
+            p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"
+        )
+        return X[:, ::97]
+
+    with threadpool_limits(2):
+        features = FunctionTransformer(note_threads)
+        ViewRecognizer(features=features, n_jobs=1).fit(
+            chairs.images[::8], chairs.target[::8]
+        )
+    assert set(seen) == {1}

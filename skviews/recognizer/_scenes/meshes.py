@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from skviews._image.boxes import box_of
 from skviews.detection.clutter.candidates import Candidate
 from skviews.detection.clutter.finder import Finder
-from skviews.detection.clutter.meshes import FindableMesh
+from skviews.detection.clutter.meshes import NATURAL_RADIUS, FindableMesh
 from skviews.detection.clutter.scene import Scene
 from skviews.detection.clutter.suppression import Finding, suppress
 from skviews.detection.clutter.weights import shipped_weights
@@ -46,7 +46,7 @@ class MeshLocator:
         radii = sizes.radii(picture, *finder.radii)
         finished = finder.candidates(Scene(picture), radii, weights, n_jobs, taken)
         for each in finished:
-            each.odds += _distance_odds(each, sizes)
+            each.odds += _size_odds(each, sizes)
         findings = suppress(finished)
         likely = [each for each in findings if each.weigh_objects()[1] >= threshold]
         found = (self._detection(each, canonical=True) for each in likely)
@@ -83,9 +83,12 @@ class MeshLocator:
         )
 
 
-def _distance_odds(candidate: Candidate, sizes: Sizes) -> float:
-    """Give what a mesh loses by lying outside the given distances."""
-    if sizes.distance is None:
-        return 0.0
+def _size_odds(candidate: Candidate, sizes: Sizes) -> float:
+    """Give what a mesh loses by ending outside the given distances or scales."""
     distance = np.linalg.norm(candidate.pose[:3, 3]) * candidate.mesh.model.radius
-    return -2 * float(np.hypot(beyond(distance, sizes.distance) / DISTANCE_STD, 2) - 2)
+    pairs = (
+        (distance, sizes.distance),
+        (candidate.circle[2] / NATURAL_RADIUS, sizes.scales),
+    )
+    excess = sum(beyond(value, bounds) for value, bounds in pairs if bounds)
+    return -2 * float(np.hypot(excess / DISTANCE_STD, 2) - 2)
