@@ -5,15 +5,14 @@ python benchmarks/meshes.py DATA [lego red poses speed scale]
 DATA holds ``lego``, ``lego-red`` and ``chairs``. ``speed`` needs ``".[dino]"``.
 """
 
-import argparse
 import resource
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import process_time
 
 import numpy as np
 from scipy.spatial.transform import Rotation
-from speed_tools import best_time, header, row
+from speed_tools import best_time, header, print_tables, row
 from threadpoolctl import threadpool_limits
 
 from skviews import ViewRecognizer
@@ -36,7 +35,7 @@ def cell(hits):
 
 def lego(data):
     """Every other part, in order of name, tuned the method; the rest tuned nothing."""
-    model = ViewRecognizer(n_jobs=-1).fit(meshes=data / "lego" / "meshes")
+    model = ViewRecognizer().fit(meshes=data / "lego" / "meshes")
     files, labels = photos_in(data / "lego")
     is_tuning = np.isin(labels, np.unique(labels)[::2])
     halves = [
@@ -64,14 +63,14 @@ def lego(data):
 def red(data):
     meshes = load_meshes(data / "lego-red" / "meshes")
     files, labels = photos_in(data / "lego-red")
-    answers = ViewRecognizer(n_jobs=-1).fit(meshes=meshes).recognize(files)
+    answers = ViewRecognizer().fit(meshes=meshes).recognize(files)
     right, rejected = answers.label == labels, np.zeros(len(files), bool)
     header("lego-red", "Right", "Known, among those", "Rejected without its mesh")
     for name in [*np.unique(labels), "All"]:
         own = (labels == name) | (name == "All")
         if name in meshes:
             others = {key: mesh for key, mesh in meshes.items() if key != name}
-            model = ViewRecognizer(n_jobs=-1).fit(meshes=others)
+            model = ViewRecognizer().fit(meshes=others)
             rejected[own] = ~model.recognize(files[own]).known
         row(
             name,
@@ -94,7 +93,7 @@ def random_poses(mesh, n, random):
 def poses(data):
     """The odd-numbered chairs tuned the method. pyrender draws the even ones."""
     meshes, random = load_meshes(data / "chairs"), np.random.default_rng(1)
-    model = ViewRecognizer(n_jobs=-1).fit(meshes=meshes)
+    model = ViewRecognizer().fit(meshes=meshes)
     meshes = dict(list(meshes.items())[1::2])
     truth = {name: random_poses(mesh, 20, random) for name, mesh in meshes.items()}
     options = {"camera": CAMERA, "size": (480, 640), "color": "tan", "light": (40, 20)}
@@ -114,18 +113,13 @@ def speed(data):
     from speed_peers import network
 
     files = list(photos_in(data / "lego")[0][::4])
-    model = ViewRecognizer(n_jobs=-1).fit(meshes=data / "lego" / "meshes")
+    model = ViewRecognizer().fit(meshes=data / "lego" / "meshes")
     header("Cores", "predict, ms", "recognize, ms", "DINOv2-small, ms", "Ratio")
-    for name, cores, n_jobs in (
-        ("1", 1, None),
-        ("2, default", 2, None),
-        ("2, n_jobs=2", 2, 2),
-    ):
+    for cores in 1, 2:
         torch.set_num_threads(cores)
         with threadpool_limits(cores), torch.inference_mode():
-            model.set_params(n_jobs=n_jobs)
             ours = [
-                1000 * best_time(lambda ask=ask: ask(files), 5) / len(files)
+                1000 * best_time(lambda ask=ask: ask(files), 2) / len(files)
                 for ask in (model.predict, model.recognize)
             ]
             peer = min(
@@ -134,10 +128,11 @@ def speed(data):
                 / n
                 for n in (1, 8)
             )
-        row(name, *(f"{ms:.1f}" for ms in (*ours, peer)), f"{peer / ours[0]:.1f}")
+        row(str(cores), *(f"{ms:.1f}" for ms in (*ours, peer)), f"{peer / ours[0]:.1f}")
 
 
 def scale(data):
+    """Times are CPU time."""
     parts = make_part_meshes(1000, random_state=1)
     name = next(name for name in parts if name.startswith("lever"))
     large = parts[name]
@@ -152,13 +147,16 @@ def scale(data):
     ViewRecognizer().fit(meshes=catalogues["1 part"])  # So that nothing compiles later.
     header("Catalogue", "fit, s", "predict, ms", "File, MB", "Peak memory so far, GB")
     for title, meshes in catalogues.items():
-        start = perf_counter()
+        start = process_time()
         model = ViewRecognizer().fit(meshes=meshes)
-        seconds = perf_counter() - start
+        seconds = process_time() - start
         shown = [parts[key] for key in list(meshes)[:100:5]]
         sphere = view_sphere(60 // len(shown), "random", "full", random_state=0)
         pictures = render_views(shown, sphere, renderer="software").images
-        each = best_time(lambda m=model, x=pictures: m.predict(x)) / len(pictures)
+        model.predict(pictures[:1])
+        start = process_time()
+        model.predict(pictures)
+        each = (process_time() - start) / len(pictures)
         with TemporaryDirectory() as folder:
             model.save(Path(folder, "model"))
             size = Path(folder, "model").stat().st_size
@@ -172,15 +170,5 @@ def scale(data):
         )
 
 
-def main():
-    tables = {table.__name__: table for table in (lego, red, poses, speed, scale)}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("tables", nargs="*", help=", ".join(tables))
-    arguments = parser.parse_args()
-    for name in arguments.tables or tables:
-        tables[name](arguments.data)
-
-
 if __name__ == "__main__":
-    main()
+    print_tables(__doc__, lego, red, poses, speed, scale)

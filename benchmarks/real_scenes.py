@@ -5,16 +5,14 @@ python benchmarks/real_scenes.py DATA [lmo ycb trays]
 DATA holds ``lmo``, ``ycb``, ``lego-red`` and ``products``. Times are CPU seconds.
 """
 
-import argparse
 import csv
-from pathlib import Path
 from time import process_time
 
 import numpy as np
 from PIL import Image
 from scene_sets import hits
 from sklearn.utils import Bunch
-from speed_tools import header, row
+from speed_tools import header, print_tables, row
 
 from skviews import ViewRecognizer
 from skviews._evaluation import bop
@@ -125,15 +123,5 @@ def trays(data):
     report("products", model, make_trays(files[is_last], labels[is_last], random))
 
 
-def main():
-    tables = {table.__name__: table for table in (lmo, ycb, trays)}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("tables", nargs="*", help=", ".join(tables))
-    arguments = parser.parse_args()
-    for name in arguments.tables or tables:
-        tables[name](arguments.data)
-
-
 if __name__ == "__main__":
-    main()
+    print_tables(__doc__, lmo, ycb, trays)
