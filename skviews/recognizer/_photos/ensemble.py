@@ -39,6 +39,8 @@ N_CANDIDATES = 3
 ROLL_STEP = 20.0
 #: The lights, as gains of red, green and blue, that are undone if a crop is not known.
 LIGHTS = np.array([*(WARM_LIGHT**p for p in (1, 0.5, -0.5, -1)), WARM_LIGHT[::-1]])
+#: Another light must make a crop known, or raise its score by this factor.
+CLEARLY_BETTER = 20
 #: The share of its probability that a confusable object keeps, so that ranks survive.
 OWN_SHARE = 0.05
 
@@ -268,6 +270,7 @@ class Ensemble:
             trials.append((with_channels(with_channels(images, 1), 3), is_grey))
         rolls, edges = best.rolls[chosen], [best.edges[i] for i in chosen]
         highest = best.scores[chosen].max(axis=1)
+        least = np.minimum(CLEARLY_BETTER * highest, THRESHOLD)
         for recoloured, is_allowed in trials:
             again = self._weigh(recoloured, masks, rolls, edges)
             named = again.probabilities.argmax(axis=1)
@@ -275,6 +278,7 @@ class Ensemble:
             if is_allowed is not is_grey:
                 # All these lights together are as likely as a neutral one.
                 scores /= scores + len(LIGHTS) * (1 - scores)
+                scores[scores < least] = 0
             is_better, highest = scores > highest, np.maximum(scores, highest)
             for old, new in zip(best[:3], again[:3], strict=True):
                 old[chosen[is_better]] = new[is_better]
