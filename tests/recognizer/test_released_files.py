@@ -76,8 +76,10 @@ def test_it_names_new_views_and_finds_their_viewpoints(released):
     assert_array_equal(answers.label, names)
     if viewpoints is None:
         assert np.isnan(answers.azimuth).all()
-    else:  # Four components confuse the second chair's views, as they did in 0.1.0.
-        assert_allclose(answers.azimuth[:3], viewpoints[:3, 0], atol=6)
+    else:  # Three views of 48 pixels leave doubt, which the model must report.
+        errors = abs(answers.azimuth - viewpoints[:, 0])
+        assert np.median(errors) < 3
+        assert (errors < 2 * answers.viewpoint_std).all()
         assert_allclose(answers.roll[:3], roll, atol=6)
 
 
